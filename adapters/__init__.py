@@ -1,0 +1,1 @@
+"""Translate between each platform and the gateway. `adapters.contract` is the whole interface."""

@@ -1,0 +1,56 @@
+"""The one prompt model. The gateway decides what it says; an adapter only draws it.
+
+Every string here is plain text, to be escaped for the platform. Tokens and ids are short ASCII.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True)
+class Button:
+    label: str
+    """May be longer than the platform allows: shorten it, and keep the labels distinct."""
+    token: str
+    """At most 64 bytes. Comes back as `Click.token`."""
+    style: Literal["default", "primary", "danger"] = "default"
+    submits: bool = False
+    """Sends the prompt's inputs with it. Other buttons must work while inputs are empty."""
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    id: str
+    label: str
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    """One form field. A yes-or-no field arrives as a `choice` between the two."""
+
+    id: str
+    label: str
+    kind: Literal["text", "number", "choice", "choices"]
+    hint: str = ""
+    choices: tuple[Choice, ...] = ()
+    required: bool = False
+    default: tuple[str, ...] = ()
+    """The text, or the ids of the choices, to start with."""
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    title: str
+    body: str = ""
+    code: str = ""
+    """Shown preformatted below the body: a tool's arguments."""
+    buttons: tuple[Button, ...] = ()
+    inputs: tuple[Input, ...] = ()
+    """Only for a `Prompter` that declares `forms`."""
+    hint: str = ""
+    """A last, quiet line that says how to answer by typing."""
+
+    @property
+    def text(self) -> str:
+        """All its words, for platforms and notifications that take nothing richer."""
+        return "\n\n".join(filter(None, (self.title, self.body, self.code, self.hint)))

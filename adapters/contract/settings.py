@@ -1,0 +1,50 @@
+"""What every platform's settings have in common.
+
+The field `bot_token` of Slack's settings is the variable `SLACK_BOT_TOKEN`. A field without a
+default is required. Its description says where to find the value, and is shown when it is wrong.
+"""
+
+import ipaddress
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+# Marks, as `json_schema_extra`, a secret that is ours to choose and that `init` generates.
+GENERATED: dict[str, Any] = {"generated": True}
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _secure_url(url: str) -> str:
+    parts = urlsplit(url)
+    if not parts.hostname or parts.scheme not in ("http", "https"):
+        raise ValueError("must be a whole address that starts with https://")
+    if parts.scheme == "http" and not is_loopback(parts.hostname):
+        raise ValueError("must start with https://, as plain HTTP is for loopback only")
+    return url
+
+
+def _split_list(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+SecureUrl = Annotated[str, AfterValidator(_secure_url)]
+Words = Annotated[tuple[str, ...], BeforeValidator(_split_list)]
+"""A list written with commas or spaces."""
+
+
+class AccountSettings(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", hide_input_in_errors=True, coerce_numbers_to_str=True
+    )
+
+    allow: Words = Field((), description="who may talk to the bot: ids, or * for everyone")
+    approvers: Words = Field((), description="who answers approvals, in place of the requester")
+    allow_bots: bool = Field(False, description="whether other bots may mention this one")
+    rate_scale: float = Field(1, gt=0, description="multiplies the account-wide rate budgets")

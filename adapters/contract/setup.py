@@ -1,0 +1,67 @@
+"""What `init`, `doctor`, `manifest` and webhook registration ask of a platform."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Generic
+
+from adapters.contract.adapter import SettingsT
+from adapters.pool import Pool
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One line for the operator. It holds no secret."""
+
+    text: str
+    fix: str = ""
+    """What to do about it. A finding with a fix is a failure."""
+
+
+class Setup(ABC, Generic[SettingsT]):
+    """Its methods report what they can explain as findings, and may raise `PlatformError`."""
+
+    def __init__(self, settings: SettingsT, pool: Pool) -> None:
+        self.settings = settings
+        self.pool = pool
+
+    @abstractmethod
+    async def check_credentials(self) -> Sequence[Finding]:
+        """Try the credentials and scopes. The first finding names the bot."""
+
+    @abstractmethod
+    async def check_webhook(self, url: str | None) -> Sequence[Finding]:
+        """Whether events will reach `url`, or reach us without one, as far as the API shows."""
+
+    @abstractmethod
+    async def register(self, url: str, take_over: bool) -> Finding:
+        """Point the platform at `url`, or say where to paste it.
+
+        A webhook that points elsewhere is left alone and reported, unless `take_over` is set.
+        """
+
+    @classmethod
+    async def obtain(
+        cls, values: Mapping[str, str], pool: Pool, visit: Callable[[str], None]
+    ) -> Mapping[str, str]:
+        """Get the settings that need a person's consent, sending them to an address by `visit`.
+
+        `values` and the result are keyed by field name.
+        """
+        return {}
+
+
+@dataclass(frozen=True, slots=True)
+class ManifestOptions:
+    name: str = "Threadline"
+    webhook_url: str | None = None
+    """None asks for the way that needs no public address, where there is one."""
+    values: Mapping[str, str] | None = None
+    """Whatever settings are set, by field name. They may be incomplete."""
+
+
+@dataclass(frozen=True, slots=True)
+class Manifest:
+    filename: str
+    data: bytes
+    is_text: bool

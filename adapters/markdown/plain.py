@@ -1,0 +1,3 @@
+from adapters.markdown.format import Markup
+
+PLAIN = Markup()

@@ -1,0 +1,87 @@
+"""The connection to the store: one thread, with the commits of concurrent callers grouped."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection, CursorResult, Engine, text
+from sqlalchemy.exc import DBAPIError, SQLAlchemyError
+
+T = TypeVar("T")
+_statement = cache(text)
+
+
+class StoreUnavailable(Exception):
+    """The store cannot be read or written now: a full disk, a lost server."""
+
+
+class Transaction:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def __call__(self, sql: str, /, **values: object) -> CursorResult[Any]:
+        """Run SQL that both SQLite and PostgreSQL accept, with `:name` parameters."""
+        return self._connection.execute(_statement(sql), values)
+
+
+Work = Callable[[Transaction], T]
+_Outcome = tuple[Any, Exception | None]
+
+
+class Database:
+    def __init__(self, engine: Engine, *, shared: bool) -> None:
+        self.shared = shared
+        """Whether other nodes may be using the same store."""
+        self._engine = engine
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="store")
+        self._waiting: list[tuple[Work[Any], asyncio.Future[Any]]] = []
+        self._writer: asyncio.Task[None] | None = None
+
+    async def run(self, work: Work[T]) -> T:
+        """Run `work` atomically, with no other writer at once, and return when it is on disk.
+
+        It runs on the store's thread, perhaps twice, so it must touch nothing but the store.
+        It is done even if the caller is cancelled meanwhile.
+        """
+        future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._waiting.append((work, future))
+        if self._writer is None:
+            self._writer = asyncio.create_task(self._write_batches())
+        return await future
+
+    async def close(self) -> None:
+        if self._writer:
+            await self._writer
+        await asyncio.get_running_loop().run_in_executor(self._thread, self._engine.dispose)
+        self._thread.shutdown()
+
+    async def _write_batches(self) -> None:
+        loop = asyncio.get_running_loop()
+        while self._waiting:
+            batch, self._waiting = self._waiting, []
+            works = [work for work, _ in batch]
+            outcomes = await loop.run_in_executor(self._thread, self._commit, works)
+            for (_, future), (result, error) in zip(batch, outcomes, strict=True):
+                if future.cancelled():
+                    continue
+                if error:
+                    future.set_exception(error)
+                else:
+                    future.set_result(result)
+        self._writer = None
+
+    def _commit(self, works: list[Work[Any]]) -> list[_Outcome]:
+        try:
+            with self._engine.begin() as connection:
+                transaction = Transaction(connection)
+                return [(work(transaction), None) for work in works]
+        except Exception as error:
+            if len(works) > 1:
+                # One caller's failure must not cost the others their writes.
+                return [outcome for work in works for outcome in self._commit([work])]
+            if isinstance(error, SQLAlchemyError):
+                cause = error.orig if isinstance(error, DBAPIError) else error
+                return [(None, StoreUnavailable(str(cause)))]
+            return [(None, error)]

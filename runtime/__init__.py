@@ -1,0 +1,1 @@
+"""Run an agent: typed requests, services, sessions, hooks and runners."""

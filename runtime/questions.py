@@ -1,0 +1,31 @@
+"""What a paused agent asks, in one shape for every dialect."""
+
+from typing import Literal
+
+from pydantic import BaseModel, JsonValue
+
+
+class Option(BaseModel, frozen=True):
+    label: str
+    value: JsonValue
+
+
+class FormField(BaseModel, frozen=True):
+    name: str
+    label: str
+    kind: Literal["text", "number", "integer", "boolean", "choice", "choices"]
+    description: str = ""
+    options: tuple[Option, ...] = ()
+    required: bool = False
+    default: JsonValue = None
+
+
+class Question(BaseModel, frozen=True):
+    """An approval when it has no fields, otherwise a form. All of its strings are plain text."""
+
+    interrupt_id: str
+    message: str = ""
+    tool_name: str = ""
+    arguments: str = ""
+    """The tool's arguments for display, with secrets masked."""
+    fields: tuple[FormField, ...] = ()
