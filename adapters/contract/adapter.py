@@ -9,7 +9,7 @@ from pydantic_core import from_json
 
 from adapters.contract.chat import Chat
 from adapters.contract.errors import WebhookRefused
-from adapters.contract.inbound import Attachment, Conversation, Event, Message, Reference
+from adapters.contract.inbound import Attachment, Conversation, Event, Message, Reference, Sender
 from adapters.contract.settings import AccountSettings
 from adapters.pool import Pool
 from runtime.files import File
@@ -109,6 +109,10 @@ class Adapter(ABC, Generic[SettingsT]):
     async def resolve(self, reference: Reference) -> Sequence[Event]:
         """The events behind a `Reference`. Repeated with back-off unless it raises `Permanent`."""
         return ()
+
+    async def describe(self, sender: Sender) -> Sender:
+        """The sender with a name, where events carry none. The gateway waits only a moment."""
+        return sender
 
     def has_history(self, message: Message) -> bool:
         """Whether `history` may find anything before this message."""
