@@ -1,0 +1,41 @@
+"""The settings of one Slack app."""
+
+from typing import Self
+
+from pydantic import Field, SecretStr, field_validator, model_validator
+
+from adapters.contract.settings import AccountSettings, SecureUrl
+
+
+class SlackSettings(AccountSettings):
+    bot_token: SecretStr = Field(
+        description="the Bot User OAuth Token (xoxb-...), under OAuth & Permissions "
+        "at https://api.slack.com/apps"
+    )
+    signing_secret: SecretStr | None = Field(
+        None, description="for webhooks: the Signing Secret, under the app's Basic Information"
+    )
+    app_token: SecretStr | None = Field(
+        None,
+        description="for Socket Mode, which needs no public address: an App-Level Token (xapp-...) "
+        "with connections:write, under the app's Basic Information",
+    )
+    api_url: SecureUrl = Field("https://slack.com/api/", description="the Web API's address")
+
+    @field_validator("bot_token", "signing_secret", "app_token")
+    @classmethod
+    def _one_word(cls, secret: SecretStr | None) -> SecretStr | None:
+        if secret is not None:
+            value = secret.get_secret_value()
+            if not value or not all("!" <= character <= "~" for character in value):
+                raise ValueError("must be one word of ASCII characters")
+        return secret
+
+    @model_validator(mode="after")
+    def _can_receive(self) -> Self:
+        if not self.signing_secret and not self.app_token:
+            raise ValueError(
+                "set SLACK_SIGNING_SECRET (the Signing Secret, under the app's Basic Information) "
+                "for webhooks, or SLACK_APP_TOKEN for Socket Mode"
+            )
+        return self
