@@ -1,0 +1,16 @@
+"""Gmail: mail comes in by polling or by Pub/Sub push, and each run ends in one threaded reply."""
+
+from adapters.contract.platform import Platform
+from adapters.gmail.settings import GmailSettings
+
+PLATFORM = Platform(
+    name="gmail",
+    title="Gmail",
+    settings=GmailSettings,
+    adapter="adapters.gmail.adapter:GmailAdapter",
+    setup="adapters.gmail.setup:GmailSetup",
+    obtained=("refresh_token",),
+    bare_commands=True,
+    tells_refused=False,
+    turns_per_hour=5,
+)
