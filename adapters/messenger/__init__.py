@@ -1,0 +1,10 @@
+from adapters.contract.platform import Platform
+from adapters.messenger.settings import MessengerSettings
+
+PLATFORM = Platform(
+    name="messenger",
+    title="Messenger",
+    settings=MessengerSettings,
+    adapter="adapters.messenger.adapter:MessengerAdapter",
+    setup="adapters.messenger.setup:MessengerSetup",
+)

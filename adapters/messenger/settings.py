@@ -1,0 +1,12 @@
+from pydantic import Field
+
+from adapters.meta.settings import GraphId, MetaSettings, Token
+
+
+class MessengerSettings(MetaSettings):
+    access_token: Token = Field(
+        description="the Page's token, from Messenger > Messenger API Settings in the Meta app"
+    )
+    page_id: GraphId | None = Field(
+        None, description="the Page's id, shown beside its token; by default the API is asked"
+    )

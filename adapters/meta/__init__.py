@@ -1,0 +1,1 @@
+"""What WhatsApp, Messenger and Instagram share: signed webhooks and the Graph API."""
