@@ -1,0 +1,52 @@
+"""Who a sender is, by their own record: a webhook's `orgId` is that of its owner."""
+
+import time
+
+from adapters.contract.errors import Permanent
+from adapters.contract.inbound import Sender
+from adapters.webex.api import Api, path
+from adapters.webex.models import Person, bare_id, same_id
+
+_FRESH_SECONDS = 3600
+_MAX_CACHED = 5000
+# Free accounts share this organisation, so it vouches for nobody.
+_PUBLIC_ORGANISATION = "consumer"
+
+
+def has_organisation(person: Person) -> bool:
+    return bare_id(person.org_id) not in ("", _PUBLIC_ORGANISATION)
+
+
+class People:
+    def __init__(self, api: Api, bot: Person) -> None:
+        self._api = api
+        self._bot = bot
+        self._cache: dict[str, tuple[float, Person]] = {}
+
+    async def sender(self, person_id: str, email: str = "") -> Sender:
+        person = await self._record(person_id)
+        email = email or next(iter(person.emails), "")
+        domain = email.lower().rpartition("@")[2]
+        is_colleague = has_organisation(self._bot) and same_id(person.org_id, self._bot.org_id)
+        return Sender(
+            id=person_id,
+            name=person.display_name,
+            email=email,
+            aliases=(email.lower(), f"@{domain}") if email else (),
+            is_bot=person.type == "bot" or domain == "webex.bot",
+            # A guest is filed under the organisation that invited them.
+            insider=is_colleague and person.type != "appuser",
+        )
+
+    async def _record(self, person_id: str) -> Person:
+        cached = self._cache.get(person_id)
+        if cached and time.monotonic() < cached[0]:
+            return cached[1]
+        try:
+            person = Person.read(await self._api.call("GET", path("people", person_id)))
+        except Permanent:
+            return Person(id=person_id)
+        self._cache[person_id] = (time.monotonic() + _FRESH_SECONDS, person)
+        if len(self._cache) > _MAX_CACHED:
+            del self._cache[next(iter(self._cache))]
+        return person
