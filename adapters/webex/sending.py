@@ -30,6 +30,7 @@ class WebexChat(Chat):
         self.edits = _Edits(api, place)
         self.uploads = _Uploads(outbox, place)
         self.prompter = CardPrompter(api, outbox, place)
+        self.finds_sends = place.direct
         # In a group, `find` needs the webhook for our own post to have arrived.
         self.receipt_wait = 0 if place.direct else 3
 

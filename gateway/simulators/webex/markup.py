@@ -6,8 +6,8 @@ import pyromark
 
 from gateway.simulators.display import safe_html
 
-_BLOCK = r"</?(?:p|ul|ol|li|h\d|blockquote|hr|br|pre)\b[^<>]*>"
-_NEWLINES = re.compile(rf"(?s)(<pre>.*?</pre>\n?|\n?{_BLOCK}\n?(?!<pre>)|\n(?=<pre>))|\n")
+_BLOCK = r"</?(?:p|ul|ol|li|h\d|blockquote|hr|br)\b[^<>]*>"
+_NEWLINES = re.compile(rf"(?s)(\n?<pre>.*?</pre>\n?|\n?{_BLOCK}\n?)|\n")
 _CODE = re.compile(r"(?s)<code\b.*?</code>")
 # Stands for `<@`, which the parser would make look like its harmless escaped form.
 _MENTION = "\ue000"
