@@ -1,0 +1,104 @@
+"""Check the token, and check or register the webhook."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+from urllib.parse import urlsplit
+
+from adapters.contract.errors import Permanent, PlatformError, Unauthorized
+from adapters.contract.setup import Finding, Setup
+from adapters.telegram.api import BotApi
+from adapters.telegram.polling import REMOVE_WEBHOOK
+from adapters.telegram.reading import COMMANDS
+from adapters.telegram.settings import TelegramSettings
+from adapters.telegram.updates import KINDS
+
+_REGISTER = "run `threadline serve` with THREADLINE_PUBLIC_URL set, or with --tunnel"
+_ELSEWHERE = (
+    "use a bot of its own for each deployment, or free this one by opening "
+    "https://api.telegram.org/bot<token>/deleteWebhook"
+)
+
+
+class TelegramSetup(Setup[TelegramSettings]):
+    @cached_property
+    def _api(self) -> BotApi:
+        return BotApi(self.settings, self.pool)
+
+    async def check_credentials(self) -> Sequence[Finding]:
+        try:
+            bot = await self._api.identity()
+        except Unauthorized:
+            fix = "copy it again from @BotFather: /mybots, your bot, API Token"
+            return [Finding("Telegram refuses TELEGRAM_BOT_TOKEN", fix)]
+        findings = [Finding(f"signed in as @{bot['username']}")]
+        if bot.get("can_read_all_group_messages") is False:
+            advice = "in groups, mentions may not arrive until /setprivacy in @BotFather is off"
+            findings.append(Finding(f"privacy mode is on: {advice}"))
+        return findings
+
+    async def check_webhook(self, url: str | None) -> Sequence[Finding]:
+        webhook = await self._api.get("getWebhookInfo")
+        current = webhook.get("url")
+        if self.settings.polling:
+            return [_polling(current)]
+        if not current:
+            return [Finding("no webhook is registered", f"{_REGISTER}, or TELEGRAM_POLLING=true")]
+        if url and current != url:
+            return [_elsewhere(current)]
+        return [Finding(f"the webhook points at {url or _host(current)}"), *_troubles(webhook)]
+
+    async def register(self, url: str, take_over: bool) -> Finding:
+        current = (await self._api.get("getWebhookInfo")).get("url")
+        secret = self.settings.webhook_secret
+        if self.settings.polling or not secret:
+            if current and take_over:
+                await self._api.call("deleteWebhook")
+                current = None
+            return _polling(current)
+        if current and current != url and not take_over:
+            return _elsewhere(current)
+        # Set even when the address is right, because Telegram does not show which secret it has.
+        webhook = {"url": url, "secret_token": secret.get_secret_value(), "allowed_updates": KINDS}
+        try:
+            await self._api.call("setWebhook", webhook)
+        except Permanent as error:
+            fix = "Telegram needs a public HTTPS address on port 443, 80, 88 or 8443"
+            return Finding(f"the webhook was refused: {error}", fix)
+        with suppress(PlatformError):
+            await self._offer_commands()
+        return Finding(f"the webhook points at {url}")
+
+    async def _offer_commands(self) -> None:
+        """Fill the command menu, unless the bot's owner has written one."""
+        if not await self._api.call("getMyCommands"):
+            menu = [{"command": name, "description": text} for name, text in COMMANDS.items()]
+            await self._api.call("setMyCommands", {"commands": menu})
+
+
+def _host(url: str) -> str:
+    """Other programs often put the bot's token in their webhook's path."""
+    return urlsplit(url).hostname or "another address"
+
+
+def _elsewhere(current: str) -> Finding:
+    return Finding(f"the webhook points elsewhere, at {_host(current)}", _ELSEWHERE)
+
+
+def _polling(current: str | None) -> Finding:
+    if current:
+        return Finding(f"polling is blocked by a webhook at {_host(current)}", REMOVE_WEBHOOK)
+    return Finding("polling needs no webhook")
+
+
+def _troubles(webhook: dict[str, Any]) -> Sequence[Finding]:
+    findings = []
+    if missing := [kind for kind in KINDS if kind not in (webhook.get("allowed_updates") or KINDS)]:
+        findings.append(Finding(f"the webhook is not sent {', '.join(missing)}", _REGISTER))
+    # The last error is remembered long after it has passed, so it counts only with a backlog.
+    waiting, error = webhook.get("pending_update_count"), webhook.get("last_error_message")
+    if waiting and error:
+        fix = f"make the gateway reachable there; after a 401, {_REGISTER} to renew the secret"
+        findings.append(Finding(f"{waiting} updates are waiting, after: {error}", fix))
+    return findings
