@@ -18,6 +18,10 @@ class FormField(BaseModel, frozen=True):
     options: tuple[Option, ...] = ()
     required: bool = False
     default: JsonValue = None
+    minimum: float | None = None
+    """Of a number's value, a text's length, or the count of choices."""
+    maximum: float | None = None
+    format: Literal["", "email", "url"] = ""
 
 
 class Question(BaseModel, frozen=True):
@@ -26,6 +30,7 @@ class Question(BaseModel, frozen=True):
     interrupt_id: str
     message: str = ""
     tool_name: str = ""
+    tool_call_id: str = ""
     arguments: str = ""
     """The tool's arguments for display, with secrets masked."""
     fields: tuple[FormField, ...] = ()

@@ -1,0 +1,57 @@
+"""Hide secrets in what is shown to people. Every pattern takes linear time."""
+
+import re
+from typing import overload
+
+from pydantic import JsonValue
+
+MASK = "••••"
+
+_SECRET_NAME = re.compile(
+    r"(?:^|_)(?:pass(?:word|wd|phrase|code)?|pwd|pin|otp|cvv|cookies?|auth|authorization"
+    r"|credentials?|(?:api|access|private|secret|signing|account)_?keys?)$"
+    r"|(?:token|secrets?|passwords?)(?:_value)?$"
+)
+_WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[-. ]")
+_NAME = re.compile(r"""(?<![\w-])([\w-]++)\\?["']?[ \t]*+[:=][ \t]*+""")
+_VALUE = re.compile(
+    r"""\\"[^"]*+"|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|(?:(?:Bearer|Basic) )?[^\s,;&)}\]]++"""
+)
+_SECRET = re.compile(
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^-]*+(?:-----END [A-Z ]{0,20}PRIVATE KEY-----)?"
+    r"|(?<=Bearer )[\w.~+/=-]{8,}+"
+    r"|(?<![\w-])(?:sk-|[sr]k_(?:live|test)_|xox[a-z]-|xapp-|gh[pousr]_|github_pat_|glpat-|AKIA"
+    r"|AIza|ya29\.|eyJ)[\w.-]{12,}+"
+)
+_URL_PASSWORD = re.compile(r"(://[^\s:/@]*+:)[^\s/@]++(?=@)")
+
+
+@overload
+def mask_secrets(value: str) -> str: ...
+@overload
+def mask_secrets(value: JsonValue) -> JsonValue: ...
+def mask_secrets(value: JsonValue) -> JsonValue:
+    """Mask what is named like a secret, and what looks like a well-known kind of one."""
+    if isinstance(value, dict):
+        return {key: MASK if _is_secret(key) else mask_secrets(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [mask_secrets(each) for each in value]
+    if isinstance(value, str):
+        return _mask_named(_URL_PASSWORD.sub(rf"\1{MASK}", _SECRET.sub(MASK, value)))
+    return value
+
+
+def _is_secret(name: str) -> bool:
+    return bool(_SECRET_NAME.search(_WORD_BREAK.sub("_", name).lower()))
+
+
+def _mask_named(text: str) -> str:
+    pieces, done = [], 0
+    for name in _NAME.finditer(text):
+        if name.start() < done or not _is_secret(name[1]):
+            continue
+        if value := _VALUE.match(text, name.end()):
+            quote = value[0][0] if value[0][0] in "\"'" else ""
+            pieces += [text[done : name.end()], quote, MASK, quote]
+            done = value.end()
+    return "".join([*pieces, text[done:]])

@@ -1,0 +1,32 @@
+"""What every remote agent is told, whatever the protocol calls it."""
+
+from pydantic.alias_generators import to_camel
+
+from runtime.messages import Json, text_of, valid_unicode
+from runtime.runner import RunInput
+
+_RECAP_CHARACTERS = 20_000
+
+
+def caller_details(run: RunInput) -> Json:
+    caller = run.request.caller.model_dump() if run.request.caller else {}
+    details = caller | {"user_id": run.request.requester}
+    return {
+        to_camel(key): valid_unicode(value) if isinstance(value, str) else value
+        for key, value in details.items()
+        if value
+    }
+
+
+def prompt_text(run: RunInput, message: Json) -> str:
+    """For servers that keep the history and take one text. A new thread gets a recap first."""
+    text = text_of(message) or "See the attached files."
+    if not run.session.thread_is_new:
+        return text
+    lines = [
+        f"{each['role']}: {text_of(each)}"
+        for each in run.session.messages
+        if each["role"] in ("user", "assistant") and text_of(each)
+    ]
+    recap = "\n".join(lines)[-_RECAP_CHARACTERS:]
+    return f"[The conversation so far]\n{recap}\n\n[The new message]\n{text}" if recap else text

@@ -1,0 +1,141 @@
+"""Calls to an agent's server, with every fault turned into a `RunFailure`."""
+
+import asyncio
+import io
+from collections.abc import AsyncIterator, Collection, Mapping
+from contextlib import asynccontextmanager
+from typing import Any
+
+import aiohttp
+from pydantic_core import to_json
+
+from runtime.errors import Failure, RunFailure
+from runtime.messages import Json
+from runtime.runners.sse import JsonEvents, SseParser
+
+CHECK_SECONDS = 10
+# The runtime keeps the run's own time limits.
+_TIMEOUT = aiohttp.ClientTimeout(connect=10)
+_HEADERS = {
+    "Accept": "text/event-stream",
+    "Content-Type": "application/json",
+    # Compressing proxies hold events back.
+    "Accept-Encoding": "identity",
+    # If an idle connection broke under a request, nobody could tell whether the agent had acted.
+    "Connection": "close",
+}
+_HINTS = {
+    401: "Check the agent's token.",
+    403: "Check the agent's token and what it may use.",
+    404: "Check the agent's URL, protocol and name.",
+    405: "Check the agent's URL and protocol.",
+}
+
+
+class Response:
+    def __init__(self, response: aiohttp.ClientResponse, event_bytes: int) -> None:
+        self.status = response.status
+        self.is_json = response.content_type == "application/json"
+        self._content = response.content
+        self._event_bytes = event_bytes
+        self._parser = SseParser(event_bytes)
+        self._json = JsonEvents()
+
+    async def events(self) -> list[Json] | None:
+        """Those that the next bytes complete, or None at the end of the stream."""
+        self._parser.check_size()
+        if not (chunk := await self._content.readany()):
+            return None
+        return [self._json.read(data) for data in self._parser.feed(chunk)]
+
+    async def json(self) -> Json:
+        body = bytearray()
+        async for chunk in self._content.iter_any():
+            body += chunk
+            if len(body) > self._event_bytes:
+                raise RunFailure(Failure.TOO_LARGE, f"a reply passed {self._event_bytes} bytes")
+        return self._json.read(bytes(body))
+
+
+class Endpoint:
+    def __init__(
+        self, session: aiohttp.ClientSession, headers: Mapping[str, str], event_bytes: int
+    ) -> None:
+        self._session = session
+        self._headers = headers
+        self._event_bytes = event_bytes
+
+    @asynccontextmanager
+    async def call(
+        self,
+        url: str,
+        body: Json | None = None,
+        headers: Mapping[str, str] | None = None,
+        *,
+        method: str = "POST",
+        accept: Collection[int] = (200,),
+        bulky: bool = False,
+        seconds: float | None = None,
+    ) -> AsyncIterator[Response]:
+        """A `bulky` body is one with files, which is encoded and sent a piece at a time."""
+        data = await asyncio.to_thread(_in_pieces, body) if bulky else body and to_json(body)
+        try:
+            response = await self._session.request(
+                method,
+                url,
+                data=data,
+                headers={**_HEADERS, **(headers or {}), **self._headers},
+                timeout=aiohttp.ClientTimeout(total=seconds) if seconds else _TIMEOUT,
+                # A redirect could take our headers to another host.
+                allow_redirects=False,
+            )
+            try:
+                if response.status not in accept:
+                    raise refusal(response.status)
+                yield Response(response, self._event_bytes)
+            finally:
+                response.close()
+        except aiohttp.ClientConnectorError as error:
+            cause = f"{error.host}:{error.port} ({error.os_error})"
+            raise RunFailure(Failure.UNREACHABLE, f"cannot reach the agent at {cause}") from None
+        except aiohttp.ConnectionTimeoutError:
+            raise RunFailure(Failure.UNREACHABLE, "connecting to the agent timed out") from None
+        except TimeoutError:
+            raise RunFailure(Failure.TIMEOUT, "the agent did not answer in time") from None
+        except aiohttp.ClientError as error:
+            cause = type(error).__name__
+            raise RunFailure(Failure.CUT_OFF, f"the agent's connection broke ({cause})") from None
+
+
+def refusal(status: int) -> RunFailure:
+    redirect = "Use the URL that it redirects to; a final slash may be missing."
+    hint = redirect if 300 <= status < 400 else _HINTS.get(status, "")
+    return RunFailure(Failure.REFUSED, f"the agent answered HTTP {status}. {hint}".strip())
+
+
+def _in_pieces(body: Any) -> io.BytesIO:
+    """One call to the encoder would hold the interpreter, and so the event loop, throughout."""
+    buffer, step = io.BytesIO(), 2**20
+
+    def write(value: Any) -> None:
+        if isinstance(value, str) and len(value) > step:
+            buffer.write(b'"')
+            for start in range(0, len(value), step):
+                buffer.write(to_json(value[start : start + step])[1:-1])
+            buffer.write(b'"')
+        elif isinstance(value, dict) and value:
+            for index, (key, each) in enumerate(value.items()):
+                buffer.write((b"," if index else b"{") + to_json(str(key)) + b":")
+                write(each)
+            buffer.write(b"}")
+        elif isinstance(value, list) and value:
+            for index, each in enumerate(value):
+                buffer.write(b"," if index else b"[")
+                write(each)
+            buffer.write(b"]")
+        else:
+            buffer.write(to_json(value))
+
+    write(body)
+    buffer.seek(0)
+    return buffer

@@ -1,0 +1,85 @@
+"""Server-sent events, by the HTML standard, in time linear in the length of the stream."""
+
+import json
+from codecs import BOM_UTF8
+
+from pydantic_core import from_json
+
+from runtime.errors import Failure, RunFailure
+from runtime.messages import Json, valid_unicode
+
+
+class SseParser:
+    """Gives the data of each event. No protocol here needs an event's name or id."""
+
+    def __init__(self, event_bytes: int) -> None:
+        self._event_bytes = event_bytes
+        self._line: list[bytes] = []
+        self._line_size = 0
+        self._data: list[bytes] = []
+        self._data_size = 0
+        self._after_return = False
+        self._first_line = True
+
+    def feed(self, chunk: bytes) -> list[bytes]:
+        if self._after_return:
+            chunk = chunk.removeprefix(b"\n")
+        self._after_return = chunk.endswith(b"\r")
+        if b"\r" in chunk:
+            chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        lines = chunk.split(b"\n")
+        rest = lines.pop()
+        if lines and self._line:
+            lines[0] = b"".join([*self._line, lines[0]])
+            self._line, self._line_size = [], 0
+        if lines and self._first_line:
+            lines[0], self._first_line = lines[0].removeprefix(BOM_UTF8), False
+        events = []
+        for line in lines:
+            if line.startswith(b"data:") or line == b"data":
+                self._data.append(line[6:] if line.startswith(b"data: ") else line[5:])
+                self._data_size += len(line)
+            elif not line and self._data:
+                if self._data_size > self._event_bytes:
+                    break
+                events.append(b"\n".join(self._data))
+                self._data, self._data_size = [], 0
+        if rest:
+            self._line.append(rest)
+            self._line_size += len(rest)
+        return events
+
+    def check_size(self) -> None:
+        """Apart from `feed`, so that the events before an oversized one are not lost."""
+        if self._data_size + self._line_size > self._event_bytes:
+            raise RunFailure(Failure.TOO_LARGE, f"an event passed {self._event_bytes} bytes")
+
+
+class JsonEvents:
+    """Reads each event's JSON, as valid Unicode."""
+
+    def __init__(self) -> None:
+        self._halves: dict[str, str] = {}
+
+    def read(self, data: bytes) -> Json:
+        """An empty dict for what is no event, such as a closing `[DONE]`."""
+        try:
+            event = from_json(data)
+        except ValueError:
+            return self._mended(data) if data.lstrip().startswith(b"{") else {}
+        return event if isinstance(event, dict) else {}
+
+    def _mended(self, data: bytes) -> Json:
+        """JavaScript servers cut strings anywhere, even between the halves of an emoji."""
+        try:
+            event = json.loads(data.decode(errors="replace"))
+        except (ValueError, RecursionError):
+            return {"type": "RUN_ERROR", "message": "an event that is not valid JSON"}
+        if isinstance(delta := event.get("delta"), str):
+            stream = str(event.get("type"))
+            delta = self._halves.pop(stream, "") + delta
+            if "\ud800" <= delta[-1:] <= "\udbff":
+                delta, self._halves[stream] = delta[:-1], delta[-1]
+            event["delta"] = delta
+        mended: Json = json.loads(valid_unicode(json.dumps(event, ensure_ascii=False)))
+        return mended

@@ -1,0 +1,106 @@
+"""The pipeline of every run: lock, pre-hooks, runner, post-hooks, save."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
+from contextlib import aclosing, asynccontextmanager, contextmanager
+from weakref import WeakValueDictionary
+
+from ag_ui.core import BaseEvent, RunStartedEvent
+
+from runtime.agent import Agent
+from runtime.approvals import Approvals
+from runtime.errors import RunFailure, UnknownAgent
+from runtime.events import error_event
+from runtime.hooks import PostHook, PreHook, Screen, run_pre_hooks
+from runtime.limits import Limits
+from runtime.requests import AgentRequest, ChatRequest
+from runtime.run import Run
+from runtime.session import MemorySessions, Session, SessionStore, current_session
+
+
+class Runtime:
+    """Surfaces call a service, never this."""
+
+    def __init__(
+        self,
+        agents: Sequence[Agent],
+        sessions: SessionStore | None = None,
+        approvals: Approvals | None = None,
+        pre_hooks: Sequence[PreHook] = (),
+        post_hooks: Sequence[PostHook] = (),
+        limits: Limits = Limits(),  # noqa: B008
+    ) -> None:
+        self.approvals = approvals or Approvals()
+        self._agents = {agent.name: agent for agent in agents}
+        self._sessions = sessions or MemorySessions()
+        self._pre_hooks = pre_hooks
+        self._post_hooks = post_hooks
+        self._limits = limits
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    def agents(self) -> list[Agent]:
+        return list(self._agents.values())
+
+    def agent(self, name: str | None) -> Agent:
+        """With no name, the first."""
+        if agent := self._agents.get(name or next(iter(self._agents), "")):
+            return agent
+        raise UnknownAgent(f"there is no agent {name!r}. Known: {', '.join(self._agents)}")
+
+    async def stream(
+        self, agent: Agent, request: ChatRequest, requests: list[AgentRequest]
+    ) -> AsyncGenerator[BaseEvent, None]:
+        yield RunStartedEvent(thread_id=request.session_id, run_id=request.request_id)
+        async with self._holding(request.session_id) as session:
+            run = Run(agent.runner, session, request, self.approvals, self._limits)
+            rest: list[BaseEvent] = []
+            try:
+                with _hooks_fail_closed():
+                    hooks = (*agent.pre_hooks, *self._pre_hooks)
+                    requests = await run_pre_hooks(hooks, session, agent, requests)
+                screens = [
+                    Screen(hook, session, requests, agent)
+                    for hook in (*self._post_hooks, *agent.post_hooks)
+                ]
+                async with aclosing(run.events(requests)) as batches:
+                    async for events in batches:
+                        for screen in screens:
+                            with _hooks_fail_closed():
+                                events = await screen.let_through(events)
+                        for event in events:
+                            yield event
+                ending = run.ending()
+                for screen in screens:
+                    with _hooks_fail_closed():
+                        rest, ending = await screen.finish(rest, ending)
+            except RunFailure as failure:
+                rest, ending, run.asked = [], error_event(failure), []
+            finally:
+                if run.changed:
+                    await self._sessions.save(session)
+            if run.asked:
+                await self.approvals.record(run.asked)
+        # Outside the lock, since a consumer may never come back after the last event.
+        for event in (*rest, ending):
+            yield event
+
+    @asynccontextmanager
+    async def _holding(self, session_id: str) -> AsyncIterator[Session]:
+        async with self._locks.setdefault(session_id, asyncio.Lock()):
+            session = await self._sessions.load(session_id, self._limits)
+            # No token: a generator may be closed in another context than it began in.
+            outer = current_session.get()
+            current_session.set(session)
+            try:
+                yield session
+            finally:
+                session.volatile.clear()
+                current_session.set(outer)
+
+
+@contextmanager
+def _hooks_fail_closed() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise RunFailure.of(error) from None
