@@ -55,7 +55,7 @@ def _attachment(version: str, **parts: list[Element]) -> Element:
 
 
 def _question(prompt: Prompt) -> list[Element]:
-    parts = (
+    parts: tuple[tuple[str, Element], ...] = (
         (prompt.title, {"weight": "Bolder", "size": "Medium"}),
         (prompt.body, {}),
         (prompt.code, {"fontType": "Monospace"}),

@@ -31,6 +31,9 @@ class TeamsSettings(AccountSettings):
         False,
         description="whether the Azure Bot's type is Multi Tenant, as is assumed with no tenant id",
     )
+    group_streaming: bool = Field(
+        False, description="whether to try native streams in group chats and channels too"
+    )
     openid_url: SecureUrl = Field(
         "https://login.botframework.com/v1/.well-known/openidconfiguration",
         description="the whole address of the metadata that names the webhooks' signing keys",

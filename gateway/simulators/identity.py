@@ -33,7 +33,9 @@ class Issuer:
         keys = [
             {
                 **RSAAlgorithm.to_jwk(_private_key(number).public_key(), as_dict=True),
-                **{"kid": f"key-{number}", "use": "sig", "alg": "RS256"},
+                "kid": f"key-{number}",
+                "use": "sig",
+                "alg": "RS256",
                 **self.key_fields,
             }
             for number in self._published
