@@ -11,6 +11,7 @@ PLATFORM = Platform(
     setup="adapters.gmail.setup:GmailSetup",
     obtained=("refresh_token",),
     bare_commands=True,
+    signs_messages=True,
     tells_refused=False,
     turns_per_hour=5,
 )

@@ -1,0 +1,3 @@
+from gateway.simulators.gmail.simulator import GmailSimulator
+
+__all__ = ["GmailSimulator"]
