@@ -1,0 +1,1 @@
+"""The Messenger Platform's API, which Messenger and Instagram both speak."""

@@ -1,0 +1,1 @@
+"""What the simulators of WhatsApp, Messenger and Instagram share."""
