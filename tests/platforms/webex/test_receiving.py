@@ -219,13 +219,14 @@ async def test_mangled_events_and_records_cost_nothing_else(start, caplog):
     world = await start("webex")
     sim, rng = world.sim, random.Random(5)
     for number in range(120):
-        room = sim.room(group=number % 4 == 0)
+        room = sim.room(group=number % 3 == 0)
         event = json.loads(sim.write(room, "hello").body)
-        if number % 3:
+        if number % 2:
             event = mangled(event | {"data": mangled(event["data"], rng)}, rng)
         else:
             post = sim.posts[room.messages[0].id]
-            post.wire = mangled(post.wire, rng) if not room.group else post.wire | {"html": 7}
+            name = rng.choice([*sorted(event["data"]), "text", "html", "files", "attachments"])
+            post.wire[name] = mangled(None, rng)
         delivery = await sim.deliver(sim.webhooks.sign(json.dumps(event).encode()))
         assert delivery.status in (200, 400), event
     assert (await world.ask("still there?")).text == "You said: still there?"

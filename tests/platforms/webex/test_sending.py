@@ -104,10 +104,11 @@ async def test_retiring_a_card_goes_on_after_a_wait_in_the_middle(start):
     sim.faults.append(
         Fault("throttle", when=lambda call: is_post(call) and "attachments" in call.arguments)
     )
-    await sim.press(room, card_in(room), "Deny")
+    await sim.press(room, card := card_in(room), "Deny")
     await world.settle()
     assert room.text.count("Denied by") == 1
-    assert room.deleted == 1
+    assert card not in room.answers
+    assert not sim.faults[0].times
 
 
 async def test_a_bystander_or_made_up_inputs_approve_nothing(start):

@@ -91,7 +91,7 @@ async def test_a_sweep_that_is_cut_short_goes_on_where_it_was(start):
     ]
     await leap(360)
     await until(lambda: rooms[0].text and rooms[2].text and rooms[3].text)
-    assert sum(call.name == "GET /messages" for call in sim.calls) == 5
+    assert [sum(map(listing(room), sim.calls)) for room in rooms[1:]] == [1, 2, 1]
 
 
 async def test_a_bot_that_another_deployment_serves_is_left_to_it(start):
