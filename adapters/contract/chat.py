@@ -99,6 +99,8 @@ class Streams(ABC):
     """Past this age the gateway closes the stream and opens another."""
     heartbeat: float | None = None
     """Repeat the last frame after this much silence, where only a call reveals a stop."""
+    repeats_text: bool = False
+    """Each call must repeat all the text, so the gateway stores it to close after a crash."""
     steps_after_text: bool = True
     """False where steps stop showing once text has begun."""
 
@@ -221,6 +223,8 @@ class Chat(ABC):
     """Mail: a run's text, notices, prompts and files go out in a single `send`."""
     holding_after: float | None = None
     """Where a bot must answer within some seconds: after these, one holding message is sent."""
+    finds_sends: bool = False
+    """`find` sees every message that arrived, so one that it misses is safe to send again."""
     receipt_wait: float = 0
     """How long a `Receipt` with a send's tag may take, where receipts carry tags."""
 

@@ -50,7 +50,7 @@ class StreamClosed(PlatformError):
 
 
 class Stopped(PlatformError):
-    """A person pressed the platform's own stop button."""
+    """The platform's own stop button was pressed, and no `Stop` event will say by whom."""
 
 
 class Permanent(PlatformError):

@@ -27,3 +27,5 @@ class Platform:
     """A sender whom the allow list refuses is told their id."""
     turns_per_hour: int | None = None
     """A cap for each conversation, where a robot can pass for a person."""
+    signs_messages: bool = False
+    """Messages end in signatures and quotes, so a command or an answer is the first line alone."""

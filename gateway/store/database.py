@@ -9,11 +9,13 @@ from typing import Any, TypeVar
 from sqlalchemy import Connection, CursorResult, Engine, text
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
+from gateway.errors import OperatorError
+
 T = TypeVar("T")
 _statement = cache(text)
 
 
-class StoreUnavailable(Exception):
+class StoreUnavailable(OperatorError):
     """The store cannot be read or written now: a full disk, a lost server."""
 
 
@@ -21,7 +23,7 @@ class Transaction:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
-    def __call__(self, sql: str, /, **values: object) -> CursorResult[Any]:
+    def __call__(self, sql: str, /, **values: object) -> CursorResult[*tuple[Any, ...]]:
         """Run SQL that both SQLite and PostgreSQL accept, with `:name` parameters."""
         return self._connection.execute(_statement(sql), values)
 

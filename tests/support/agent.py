@@ -104,6 +104,8 @@ class ScriptedAgent:
         self._planned.append(flat)
 
     async def _serve(self, request):
+        if not request.can_read_body:
+            return web.Response(status=422)
         run = Run(await request.json())
         run.headers = request.headers
         self.runs.append(run)

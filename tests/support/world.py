@@ -5,6 +5,8 @@ import socket
 import time
 from contextlib import AsyncExitStack
 
+from gateway.app import create_app
+from gateway.server import serving
 from gateway.simulators import simulator_for
 from tests.support.agent import ScriptedAgent
 
@@ -35,9 +37,6 @@ class World:
         return {name: value for name, value in (values | self.settings).items() if value}
 
     async def start(self):
-        from gateway.app import create_app
-        from gateway.server import serving
-
         listener = socket.create_server(("127.0.0.1", self._port), backlog=1024)
         self._port = listener.getsockname()[1]
         self.url = f"http://127.0.0.1:{self._port}"

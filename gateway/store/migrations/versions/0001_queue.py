@@ -21,11 +21,11 @@ def upgrade() -> None:
         sa.Column("sender", sa.Text, nullable=False),
         sa.Column("state", sa.Text, nullable=False),
         sa.Column("attempts", sa.Integer, nullable=False, server_default="0"),
+        sa.Column("stopped", sa.Integer, nullable=False, server_default="0"),
         sa.Column("received_at", sa.Double, nullable=False),
         sa.Column("due_at", sa.Double, nullable=False),
         sa.Column("error", sa.Text),
         sa.Column("body", sa.Text, nullable=False),
-        sa.Column("progress", sa.Text),
         sa.UniqueConstraint("account", "key"),
         sqlite_autoincrement=True,
     )
@@ -33,12 +33,17 @@ def upgrade() -> None:
     op.create_index("jobs_by_state", "jobs", ["state", "due_at"])
     op.create_index("jobs_by_sender", "jobs", ["account", "sender", "received_at"])
     op.create_table(
+        "checkpoints",
+        sa.Column("job", sa.BigInteger, primary_key=True),
+        sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("value", sa.Text, nullable=False),
+    )
+    op.create_table(
         "leases",
         sa.Column("lane", sa.Text, primary_key=True),
         sa.Column("fence", sa.BigInteger, nullable=False),
         sa.Column("node", sa.Text),
         sa.Column("expires_at", sa.Double, nullable=False),
-        sa.Column("stop_job", sa.BigInteger),
     )
     op.create_index("leases_by_node", "leases", ["node"])
     op.create_table(
@@ -57,6 +62,12 @@ def upgrade() -> None:
         sa.Column("expires_at", sa.Double, nullable=False),
     )
     op.create_index("rate_blocks_by_budget", "rate_blocks", ["budget", "expires_at"])
+    op.create_table(
+        "pauses",
+        sa.Column("account", sa.Text, primary_key=True),
+        sa.Column("scope", sa.Text, primary_key=True),
+        sa.Column("expires_at", sa.Double, nullable=False),
+    )
     op.create_table(
         "memory",
         sa.Column("account", sa.Text, primary_key=True),

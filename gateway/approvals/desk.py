@@ -1,0 +1,238 @@
+"""A conversation's open prompts. Only its own lane changes them, so no two answers race."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Literal
+
+from pydantic import BaseModel
+
+from adapters.contract.errors import Permanent
+from adapters.contract.inbound import Conversation, Message, Sender
+from adapters.markdown import literal
+from gateway import wording
+from gateway.accounts import Account
+from gateway.approvals.asking import Asking, Presentation
+from gateway.approvals.drawing import as_markdown, describe_value, outcome_of
+from gateway.approvals.presenter import Presenter
+from gateway.approvals.reading import Given, read_typed
+from gateway.queue.job import SetAside
+from gateway.reply.line import Line
+from gateway.store import conversations, jobs
+from gateway.store.conversations import ConversationState
+from gateway.store.database import Transaction
+from gateway.store.jobs import NewJob
+from gateway.turns.commands import command_in
+from gateway.turns.intake import notice_job
+from gateway.turns.notices import tell
+from gateway.turns.services import Services
+from gateway.turns.turn import CHECKPOINT, Turn
+from runtime.approvals import Asked
+from runtime.errors import InvalidAnswer
+
+# Platforms round their times, and their clocks drift from ours.
+_CLOCK_SLACK_SECONDS = 5
+
+
+class Closing(BaseModel):
+    """A job that withdraws the prompts: for a stop, or else if they have expired."""
+
+    conversation: Conversation
+    stop: bool = False
+    by: Sender | None = None
+
+    def job(self, account: Account, key: str, due_at: float = 0) -> NewJob:
+        lane, body = account.lane(self.conversation.id), self.model_dump_json()
+        return NewJob(
+            account.name, f"close {key}", lane, "close", body, state="urgent", due_at=due_at
+        )
+
+
+class Desk:
+    def __init__(self, services: Services, line: Line) -> None:
+        self._services = services
+        self._approvals = services.chat.approvals
+        self._line = line
+        self._account = line.account
+        self._presenter = Presenter(line)
+
+    async def present(self, turn: Turn) -> None:
+        pending = await self._take_up(turn)
+        with suppress(Permanent):  # The answer's own delivery has recorded that.
+            await self._presenter.show(pending)
+
+    async def prompts_as_text(self, turn: Turn) -> str:
+        """For a chat without buttons, where the prompts end the answer itself."""
+        due = self._presenter.due(await self._take_up(turn))
+        for asking, _ in due:
+            await self._presenter.mark_shown(asking)
+        return "\n\n".join(as_markdown(prompt) for _, prompt in due)
+
+    async def take_message(self, message: Message, state: ConversationState) -> Turn | None:
+        """A message that meets open prompts answers them, withdraws them or waits behind them."""
+        askings = await self.askings(state)
+        pending = _pending(askings)
+        if _was_taken(message.key, askings):
+            return await self._go_on(state, message.sender)
+        if not pending or has_expired(pending):
+            await self.withdraw(state, "expired")
+            raise SetAside("waiting")
+        seen = [each for each in pending if self._had_seen(message, each, state)]
+        unseen = not seen and any(each.shown.shown_at for each in pending)
+        if unseen or not self._account.may_answer(message.sender, pending[0].asked.requester):
+            await self._hold(message, state, pending[0])
+            raise SetAside("held")
+        platform, typed = self._account.platform, None
+        try:
+            if seen and not message.attachments and not command_in(message, platform):
+                typed = read_typed(
+                    message.text, seen, self._line.chat, first_line_only=platform.signs_messages
+                )
+            if typed:
+                return await self.take_answer(*typed, message.sender, message.key, state)
+        except InvalidAnswer as error:
+            await tell(self._line, literal(str(error)))
+            return None
+        await self.withdraw(state, "cancelled", message.sender)
+        # Back in line, behind the messages that were held before it.
+        raise SetAside("waiting")
+
+    async def take_answer(
+        self, asking: Asking, given: Given, by: Sender, key: str, state: ConversationState
+    ) -> Turn | None:
+        """Returns the turn that resumes the agent, once nothing more is open."""
+        asked, shown = asking.asked, asking.shown
+        values = shown.given | given.values
+        if (
+            not given.verdict
+            and (field := asking.next_field)
+            and len(values) < len(asked.question.fields)
+        ):
+            value = values.get(field.name)
+            await self._presenter.close(
+                asking, "Skipped" if value is None else describe_value(field, value)
+            )
+            shown.given, shown.given_with = values, key
+            await asking.save(self._account)
+            return await self._go_on(state, by)
+        filled = None if given.verdict else {n: v for n, v in values.items() if v is not None}
+        status = given.verdict or "answered"
+        if await self._approvals.decide(asked.id, status, by=by.id, values=filled, key=key):
+            return await self._go_on(state, by)
+        return None
+
+    async def take_again(self, key: str, by: Sender, state: ConversationState) -> Turn | None:
+        """Go on with an answer that an earlier attempt of the job had already recorded."""
+        taken = _was_taken(key, await self.askings(state))
+        return await self._go_on(state, by) if taken else None
+
+    async def withdraw(
+        self,
+        state: ConversationState,
+        status: Literal["expired", "cancelled"],
+        by: Sender | None = None,
+    ) -> None:
+        """The agent learns of it with the next question, as a denial."""
+        await self._approvals.close(state.paused_session, status, by=by.id if by else "")
+        await self._close_settled(await self.askings(state), by)
+        await self._line.job.run(lambda sql: self._end_pause(state, sql))
+
+    async def askings(self, state: ConversationState) -> list[Asking]:
+        loaded = [
+            await Asking.load(self._account, asked)
+            for asked in await self._approvals.open(state.paused_session)
+        ]
+        return [asking for asking in loaded if asking]
+
+    async def _take_up(self, turn: Turn) -> list[Asking]:
+        askings = []
+        for asked in await self._approvals.open(turn.session_id):
+            if not (asking := await Asking.load(self._account, asked)):
+                await self._schedule_expiry(asked, asked.expires_at)
+                shown = Presentation(
+                    conversation=turn.conversation, requester=turn.requester, agent=turn.agent
+                )
+                await (asking := Asking(asked, shown)).save(self._account)
+            askings.append(asking)
+        return _pending(askings)
+
+    async def _go_on(self, state: ConversationState, by: Sender) -> Turn | None:
+        askings = await self.askings(state)
+        decisions = await self._close_settled(askings, by)
+        if pending := _pending(askings):
+            with suppress(Permanent):
+                await self._presenter.show(pending)
+            return None
+        first = askings[0]
+        turn = Turn(
+            conversation=self._line.conversation,
+            requester=first.shown.requester,
+            agent=first.shown.agent,
+            session_id=first.asked.session_id,
+            decisions=decisions,
+        )
+        await self._line.job.save(CHECKPOINT, turn, lambda sql: self._end_pause(state, sql))
+        return turn
+
+    async def _close_settled(self, askings: Sequence[Asking], by: Sender | None) -> list[str]:
+        """Returns the outcomes that the prompts themselves cannot show."""
+        by = by and await self._account.describe(by)
+        unshown = []
+        for asking in askings:
+            asked, shown = asking.asked, asking.shown
+            if asked.status == "pending" or shown.closed:
+                continue
+            names = {each.id: each.name for each in (shown.requester, by) if each and each.name}
+            decider = asked.decided_by or ""
+            outcome = outcome_of(asked, names.get(decider, decider))
+            if await self._presenter.close(asking, outcome):
+                shown.closed = True
+                await asking.save(self._account)
+            else:
+                tool = asked.question.tool_name
+                unshown.append(literal(f"{outcome}: {tool}" if tool else f"{outcome}."))
+        return unshown
+
+    def _end_pause(self, state: ConversationState, sql: Transaction) -> None:
+        row = self._line.job.row
+        conversations.put(
+            sql, row.account, row.lane, state.model_copy(update={"paused_session": ""})
+        )
+        jobs.release_held(sql, row.lane)
+
+    def _had_seen(self, message: Message, asking: Asking, state: ConversationState) -> bool:
+        """A "yes" that was written before the prompt appeared is no answer to it."""
+        sent_at = message.sent_at + state.clock_offset + _CLOCK_SLACK_SECONDS
+        return 0 < asking.shown.shown_at <= min(sent_at, self._line.job.row.received_at)
+
+    async def _hold(self, message: Message, state: ConversationState, first: Asking) -> None:
+        deadline = time.time() + self._services.settings.prompt_waited_seconds
+        if deadline < first.asked.expires_at:
+            await self._schedule_expiry(first.asked, deadline)
+            await self._approvals.shorten(state.paused_session, deadline)
+        requester = first.shown.requester
+        if not self._account.may_answer(message.sender, requester.id):
+            who = (
+                "an approver"
+                if self._account.settings.approvers
+                else requester.name or requester.id
+            )
+            key = f"{first.asked.pause_id} {message.sender.id}"
+            notice = notice_job(self._account, key, message.conversation, wording.waiting_for(who))
+            await self._services.workers.add(notice)
+
+    async def _schedule_expiry(self, asked: Asked, at: float) -> None:
+        closing = Closing(conversation=self._line.conversation)
+        await self._services.workers.add(closing.job(self._account, f"{asked.id} {at}", at))
+
+
+def has_expired(askings: Sequence[Asking]) -> bool:
+    return any(each.asked.expires_at <= time.time() for each in _pending(askings))
+
+
+def _pending(askings: Sequence[Asking]) -> list[Asking]:
+    return [asking for asking in askings if asking.asked.status == "pending"]
+
+
+def _was_taken(key: str, askings: Sequence[Asking]) -> bool:
+    return any(key in (each.asked.decision_key, each.shown.given_with) for each in askings)

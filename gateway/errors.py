@@ -1,0 +1,5 @@
+"""Errors that the operator can put right."""
+
+
+class OperatorError(Exception):
+    """Its text names the cause and the fix, so a command prints it without a traceback."""

@@ -1,0 +1,79 @@
+"""A reply's latest state: all that joins reading the agent to writing to the platform."""
+
+import asyncio
+from contextlib import suppress
+
+import pyromark
+
+from adapters.contract.chat import Step
+from runtime.files import File
+
+
+class Answer:
+    """Text only grows, so a skipped update costs nothing: the next one carries it."""
+
+    def __init__(self, awaited_since: float = 0) -> None:
+        self.awaited_since = awaited_since
+        """When the question arrived, until the first text is shown."""
+        self.steps: dict[str, Step] = {}
+        self.latest_step: Step | None = None
+        """The step to show as a status line, until more text comes."""
+        self.files: list[File] = []
+        self.finished = asyncio.Event()
+        self.changed = asyncio.Event()
+        self._chunks: list[str] = []
+        self._length = 0
+        self._section_start = 0
+
+    @classmethod
+    def of(cls, text: str) -> "Answer":
+        answer = cls()
+        answer.append(text)
+        answer.finish()
+        return answer
+
+    @property
+    def text(self) -> str:
+        if len(self._chunks) != 1:
+            self._chunks = ["".join(self._chunks)]
+        return self._chunks[0]
+
+    def append(self, text: str) -> None:
+        self._chunks.append(text)
+        self._length += len(text)
+        self.latest_step = None
+        self.changed.set()
+
+    def begin_section(self) -> None:
+        """Keep what follows apart from what came before, even from a code block left open."""
+        if self._length > self._section_start:
+            self.append(_ending(self.text[self._section_start :]))
+            self._section_start = self._length
+
+    def add_section(self, text: str) -> None:
+        self.begin_section()
+        self.append(text)
+
+    def set_step(self, step: Step) -> None:
+        self.steps[step.id] = self.latest_step = step
+        self.changed.set()
+
+    def finish(self) -> None:
+        self.finished.set()
+        self.changed.set()
+
+
+async def wait_at_most(event: asyncio.Event, seconds: float | None) -> None:
+    if not event.is_set():
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await event.wait()
+
+
+def _ending(section: str) -> str:
+    """What to write after `section` so that the next words start a paragraph of their own."""
+    if "```" in section or "~~~" in section:
+        for fence in ("", "\n```", "\n~~~", "\n" + "`" * 16):
+            if not pyromark.html(f"{section}{fence}\n\nx").endswith("</code></pre>\n"):
+                return f"{fence}\n\n"
+    return "\n\n"

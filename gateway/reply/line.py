@@ -1,0 +1,150 @@
+"""Calls to one chat: within budget, repeated when they must be, and never blindly."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from adapters.contract.chat import Content, Operation
+from adapters.contract.errors import (
+    OutcomeUnknown,
+    Permanent,
+    PlatformError,
+    ServerFault,
+    Throttled,
+    Wait,
+)
+from adapters.contract.inbound import Conversation
+from gateway.accounts import Account
+from gateway.backoff import backoff
+from gateway.queue.job import Job
+from gateway.reply.budget import WHOLE_ACCOUNT
+from gateway.store.database import T
+
+log = logging.getLogger(__name__)
+
+Call = Callable[[], Awaitable[T]]
+# An answer that a platform has not taken in this time becomes a dead letter.
+_PATIENCE_SECONDS = 24 * 3600
+# Faults on one call, while the platform answers others, before the call itself is to blame.
+_MAX_FAULTS = 30
+# A send without a response is repeated once: a rare duplicate is better than a hole.
+_MAX_UNANSWERED = 2
+_MOMENT_SECONDS = 3
+
+
+class Line:
+    def __init__(self, job: Job, account: Account, conversation: Conversation) -> None:
+        self.job = job
+        self.account = account
+        self.conversation = conversation
+        self.chat = account.adapter.chat(conversation)
+        self.budgets = account.budgets
+        self._throttle_waits = backoff(60)
+
+    def spare_in(self, operation: Operation) -> float:
+        return self.budgets.spare_in(self.chat.rates(operation))
+
+    async def attempt(self, operation: Operation, call: Call[T]) -> T:
+        """Make the call once, when its budget allows."""
+        slot = await self.budgets.take(self.chat.rates(operation))
+        try:
+            result = await call()
+        except PlatformError as error:
+            self.account.health.call_failed(error)
+            if isinstance(error, Throttled):
+                self.account.metrics.throttled.labels(self.account.name).inc()
+            if isinstance(error, Wait) and (error.seconds or isinstance(error, Throttled)):
+                seconds = error.seconds or next(self._throttle_waits)
+                log.warning("%s waits %.0f s: %s", self.account.name, seconds, error)
+                await self.budgets.pause(error.scope or WHOLE_ACCOUNT, seconds)
+            raise
+        finally:
+            slot.end(used=True)
+        self.account.health.call_succeeded()
+        return result
+
+    async def briefly(self, operation: Operation, call: Call[T]) -> T | None:
+        """For a call that is worth only a moment, and that nothing depends on."""
+        try:
+            async with asyncio.timeout(_MOMENT_SECONDS):
+                return await self.attempt(operation, call)
+        except (PlatformError, TimeoutError) as error:
+            log.info("%s went without %s: %r", self.job.reference, operation.name, error)
+            return None
+
+    async def persist(
+        self,
+        operation: Operation,
+        call: Call[T],
+        through: tuple[type[PlatformError], ...] = (Wait, OutcomeUnknown),
+    ) -> T:
+        """Repeat the call while it fails in one of the ways in `through`."""
+        waits, deadline = backoff(), time.monotonic() + _PATIENCE_SECONDS
+        while True:
+            try:
+                return await self.attempt(operation, call)
+            except through as error:
+                if time.monotonic() > deadline:
+                    raise Permanent(f"still refused after a day: {error}") from None
+                if not (isinstance(error, Wait) and error.seconds):
+                    await asyncio.sleep(next(waits))
+
+    async def create(
+        self,
+        operation: Operation,
+        call: Call[str | None],
+        tag: str,
+        content: Content | None = None,
+        *,
+        in_doubt_since: float = 0,
+    ) -> str:
+        """Make a call that must not be made twice. Returns the message's id, where it is known.
+
+        `in_doubt_since` is when an earlier life of the job may have made it.
+        """
+        since, waits = in_doubt_since or time.time(), backoff()
+        in_doubt, faults, unanswered = bool(in_doubt_since), 0, 0
+        while True:
+            if in_doubt:
+                if found := await self.look_for(tag, content, since):
+                    return found
+                if not self.chat.finds_sends or operation is Operation.UPLOAD:
+                    if unanswered >= _MAX_UNANSWERED:
+                        return ""
+                    self.count_doubt()
+            try:
+                return await self.persist(operation, call, through=(Wait,)) or ""
+            except OutcomeUnknown as error:
+                in_doubt = True
+                await asyncio.sleep(next(waits))
+                if await self._was_answering():
+                    faults += 1
+                    unanswered += not isinstance(error, ServerFault)
+                if faults >= _MAX_FAULTS:
+                    raise Permanent(f"the platform keeps failing on it: {error}") from None
+
+    def count_doubt(self) -> None:
+        log.warning("%s repeats a doubtful send on %s", self.job.reference, self.account.name)
+        self.account.metrics.doubtful_sends.labels(self.account.name).inc()
+
+    async def _was_answering(self) -> bool:
+        """Wait until the platform answers. False if it had been down, which explains the doubt."""
+        with suppress(Permanent):
+            try:
+                await self.attempt(Operation.READ, self.chat.ping)
+            except (Wait, OutcomeUnknown):
+                await self.persist(Operation.READ, self.chat.ping)
+                return False
+        return True
+
+    async def look_for(self, tag: str, content: Content | None, since: float) -> str | None:
+        deadline = time.monotonic() + self.chat.receipt_wait
+        while time.monotonic() < deadline:
+            if message_id := await self.account.arrived(tag):
+                return message_id
+            await asyncio.sleep(0.25)
+        with suppress(Permanent):
+            return await self.persist(Operation.READ, lambda: self.chat.find(tag, content, since))
+        return None

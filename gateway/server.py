@@ -1,0 +1,50 @@
+"""Serve the app on a socket, and leave in the order that loses nothing."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+
+import uvicorn
+from starlette.applications import Starlette
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Signals are the caller's business."""
+        yield
+
+
+@asynccontextmanager
+async def listening(app: Starlette, listener: socket.socket) -> AsyncIterator[None]:
+    """Serve any app for as long as the block lasts, without running its lifespan."""
+    config = uvicorn.Config(
+        app,
+        lifespan="off",
+        log_config=None,
+        log_level="warning",
+        # Request lines can hold verification tokens, and no peer's word on its address counts.
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=1,
+    )
+    server = _Server(config)
+    task = asyncio.create_task(server.serve([listener]))
+    try:
+        yield
+    finally:
+        server.should_exit = True
+        await task
+
+
+@asynccontextmanager
+async def serving(app: Starlette, listener: socket.socket) -> AsyncIterator[None]:
+    """Run the gateway. Webhooks are taken and stored until its last reply has finished."""
+    async with app.router.lifespan_context(app), listening(app, listener):
+        try:
+            yield
+        finally:
+            await app.state.gateway.drain()

@@ -1,0 +1,94 @@
+"""The gateway's own settings. The field `agent_url` is the variable `THREADLINE_AGENT_URL`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr
+
+from adapters.contract.settings import SecureUrl
+
+PREFIX = "THREADLINE_"
+MIB = 2**20
+
+
+def _http_url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("must be a whole address that starts with http:// or https://")
+    return url
+
+
+def _json_object(value: object) -> object:
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except ValueError:
+        raise ValueError("must be a JSON object") from None
+
+
+def _lower(value: object) -> object:
+    return value.lower() if isinstance(value, str) else value
+
+
+HttpUrl = Annotated[str, AfterValidator(_http_url)]
+AnyCase = BeforeValidator(_lower)
+Count = Annotated[int, Field(gt=0)]
+Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Size = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+
+    agent_url: HttpUrl | None = Field(
+        None, description="the agent's AG-UI endpoint, such as http://localhost:9000/"
+    )
+    agent_token: SecretStr | None = Field(None, description="a bearer token for the agent")
+    agent_headers: Annotated[dict[str, SecretStr], BeforeValidator(_json_object)] = Field(
+        {}, description='other headers for the agent, such as {"X-Api-Key": "..."}'
+    )
+    agent_protocol: Annotated[Literal["agui", "caipe", "agent-kernel"], AnyCase] = Field(
+        "agui", description="the agent's protocol: agui, caipe or agent-kernel"
+    )
+    agent_id: str | None = Field(None, description="which agent of a CAIPE or Agent Kernel server")
+    agent_history: Annotated[Literal["all", "new"], AnyCase] = Field(
+        "all", description="send the transcript (all) or only the new message (new)"
+    )
+    agent_patience_seconds: Seconds = Field(
+        10, description="how long an agent that cannot be reached is tried again"
+    )
+
+    data_dir: Path = Field(Path(".threadline"), description="the folder for the store and files")
+    public_url: SecureUrl | None = Field(
+        None, description="the address at which the platforms reach this server"
+    )
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = Field(
+        "info", description="debug, info, warning or error"
+    )
+
+    rerun: Annotated[Literal["safe", "always", "never"], AnyCase] = Field(
+        "safe", description="whether a run cut short by a crash runs again: safe, always or never"
+    )
+    grace_seconds: Seconds = Field(25, description="how long replies may go on after SIGTERM")
+    tool_progress: Annotated[Literal["off", "names", "details"], AnyCase] = Field(
+        "names", description="what is shown of tool calls: off, names or details"
+    )
+    prompt_seconds: Seconds = Field(86_400, description="how long a prompt can be answered")
+    prompt_waited_seconds: Seconds = Field(
+        900, description="how much longer a prompt lasts once a message waits behind it"
+    )
+
+    max_body_mib: Size = Field(4, description="the largest webhook body")
+    max_attachment_mib: Size = Field(20, description="the largest attachment")
+    max_turn_attachments_mib: Size = Field(50, description="a turn's files, in each direction")
+    max_waiting: Count = Field(100, description="messages waiting in one conversation")
+    max_per_minute: Count = Field(60, description="messages from one sender in a minute")
+    max_bot_turns: Count = Field(3, description="answers to other bots until a person speaks")
+    max_runs: Count = Field(500, description="runs at once")
+    max_run_seconds: Size = Field(1800, description="the longest run")
+    max_silence_seconds: Size = Field(300, description="the longest silence within a run")
+    max_event_mib: Size = Field(64, description="the largest event from an agent")
+    max_answer_characters: Count = Field(500_000, description="the longest answer")
+    max_history_turns: Count = Field(50, description="the turns of history sent to the agent")
+    max_history_mib: Size = Field(50, description="the size of the history sent to the agent")

@@ -1,0 +1,182 @@
+"""Answer one turn: read the agent and write to the chat side by side, from any checkpoint."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from pydantic import BaseModel
+
+from adapters.contract.errors import Permanent
+from adapters.downloads import named_file
+from adapters.markdown import literal
+from gateway import wording
+from gateway.approvals.desk import Desk
+from gateway.queue.job import Failed
+from gateway.queue.workers import MAX_ATTEMPTS
+from gateway.reply import busy, delivery
+from gateway.reply.answer import Answer
+from gateway.reply.delivery import Delivery
+from gateway.reply.events import AnswerBuilder
+from gateway.reply.line import Line
+from gateway.settings import MIB
+from gateway.store import conversations
+from gateway.store.database import Transaction
+from gateway.turns import agent_run
+from gateway.turns.agent_run import Ending
+from gateway.turns.requests import chat_request, download_all, request_list
+from gateway.turns.services import Services
+from gateway.turns.turn import Turn
+from runtime.errors import Failure
+from runtime.messages import from_base64
+
+_CHECKPOINT = "answer"
+_FROM_THE_RUN_ON = (agent_run.CHECKPOINT, _CHECKPOINT, delivery.CHECKPOINT)
+
+
+class _Completed(BaseModel):
+    """The agent's part is over. From here on, the answer is delivered from the store."""
+
+    text: str
+    file_ids: list[str]
+    ending: Ending
+
+
+class Answering:
+    def __init__(self, services: Services, line: Line, turn: Turn) -> None:
+        self._services = services
+        self._line = line
+        self._job = line.job
+        self._turn = turn
+        self._request = chat_request(line.account, turn)
+        self._answer = Answer(awaited_since=line.job.row.received_at)
+        self._delivery = Delivery(line, self._answer)
+        self._desk = Desk(services, line)
+        self._delivered = asyncio.Event()
+        self._undeliverable: Permanent | None = None
+
+    async def answer(self) -> None:
+        completed = await self._recover()
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                if not completed:
+                    tasks.create_task(self._deliver())
+                    tasks.create_task(busy.show_typing(self._line, self._answer, self._delivery))
+                    tasks.create_task(busy.hold_the_line(self._line, self._answer))
+                ending = (completed or await self._run()).ending
+                paused = ending.outcome == "paused"
+                if paused and not self._line.chat.prompter:
+                    self._answer.add_section(await self._desk.prompts_as_text(self._turn))
+                self._answer.finish()
+                if completed:
+                    tasks.create_task(self._deliver())
+                tasks.create_task(
+                    busy.clear_status(self._line, self._delivered, awaiting_answer=paused)
+                )
+                if paused:
+                    await self._delivered.wait()
+                    await self._desk.present(self._turn)
+        except ExceptionGroup as group:
+            raise group.exceptions[0] from None
+        if self._undeliverable:
+            raise Failed(f"undeliverable: {self._undeliverable}")
+        if ending.outcome == "failed" and ending.failure != Failure.HALTED:
+            raise Failed(f"{ending.failure}: {ending.message[:500]}", redo=_FROM_THE_RUN_ON)
+
+    async def _deliver(self) -> None:
+        try:
+            await self._delivery.deliver()
+        except Permanent as error:
+            self._undeliverable = error
+        self._delivered.set()
+
+    async def _recover(self) -> _Completed | None:
+        """Go on from what an earlier attempt left. None means that the agent is to run."""
+        runs, job = self._services.runs, self._job
+        if completed := job.saved(_CHECKPOINT, _Completed):
+            self._answer.append(completed.text)
+            for file_id in completed.file_ids:
+                self._answer.files += filter(None, [await self._services.files.get(file_id)])
+            return completed
+        if not runs.was_cut_short(job):
+            return None
+        if not job.stopped.is_set() and await runs.may_repeat(job, self._request):
+            await self._delivery.start_over()
+            return None
+        await self._delivery.abandon()
+        ending = Ending(outcome="stopped" if job.stopped.is_set() else "interrupted")
+        runs.count(job, ending)
+        return await self._complete(ending, has_content=False)
+
+    async def _run(self) -> _Completed:
+        services, turn, answer = self._services, self._turn, self._answer
+        settings = services.settings
+        downloads = await download_all(
+            self._job, self._line.account, turn, services.files, settings
+        )
+        for note in (*turn.decisions, *(wording.file_not_read(*each) for each in downloads.unread)):
+            answer.add_section(note)
+        max_file_bytes = int(settings.max_turn_attachments_mib * MIB)
+        builder = AnswerBuilder(answer, settings.tool_progress, max_file_bytes)
+        requests = await request_list(turn, downloads, services.files)
+        ending = await services.runs.run(self._job, self._request, requests, builder)
+        if ending.outcome == "paused":
+            builder.close_steps("done", " (waiting for an answer)")
+        else:
+            builder.close_steps("done" if ending.outcome == "answered" else "failed")
+        for value in builder.encoded_files:
+            data = await asyncio.to_thread(from_base64, value["data"])
+            file = named_file(value["name"], value["mimeType"], data)
+            answer.files.append(replace(file, id=await services.files.put(turn.session_id, file)))
+        return await self._complete(ending, has_content=builder.has_content)
+
+    async def _complete(self, ending: Ending, *, has_content: bool) -> _Completed:
+        answer = self._answer
+        notice = self._notice(ending, has_content=has_content)
+        # The notice joins the answer only once it is stored, or a crash could show it wrongly.
+        if notice:
+            answer.begin_section()
+        completed = _Completed(
+            text=answer.text + notice, file_ids=[file.id for file in answer.files], ending=ending
+        )
+        changes = [] if ending.outcome in ("answered", "stopped") else [partial(self._note, ending)]
+        await self._job.save_answer(_CHECKPOINT, completed, *changes)
+        answer.append(notice)
+        return completed
+
+    def _notice(self, ending: Ending, *, has_content: bool) -> str:
+        reference, asked = self._job.reference, bool(self._turn.messages)
+        match ending.outcome:
+            case "failed" if ending.failure == Failure.HALTED:
+                return literal(ending.message)
+            case "failed":
+                return wording.failure(ending.failure, reference, cut_off=has_content)
+            case "stopped":
+                return wording.STOPPED
+            case "interrupted" if asked:
+                return wording.interrupted(self._line.account.platform, reference)
+            case "interrupted":
+                return wording.RESUME_INTERRUPTED
+            case "answered" if asked and not has_content:
+                return wording.NO_ANSWER
+        return ""
+
+    def _note(self, ending: Ending, sql: Transaction) -> None:
+        row, turn = self._job.row, self._turn
+        if state := conversations.get(sql, row.lane):
+            if ending.outcome == "paused":
+                state.paused_session = turn.session_id
+            else:
+                state.to_retry = turn.messages
+            conversations.put(sql, row.account, row.lane, state)
+
+
+async def apologise(line: Line) -> None:
+    """End a turn whose attempts are used up: close what it left open, and say so."""
+    job, delivered = line.job, asyncio.Event()
+    with suppress(Permanent):
+        await Delivery(line, Answer()).abandon()
+        await delivery.say(line, wording.failure(None, job.reference, cut_off=False), "apology")
+    delivered.set()
+    await busy.clear_status(line, delivered, awaiting_answer=False)
+    raise Failed(f"gave up after {MAX_ATTEMPTS} attempts", redo=(*_FROM_THE_RUN_ON, "apology"))

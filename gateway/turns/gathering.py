@@ -1,0 +1,96 @@
+"""Decide which waiting messages make up the next turn, and what is only context."""
+
+import asyncio
+import time
+from functools import partial
+
+from adapters.contract.chat import Operation
+from adapters.contract.inbound import Message
+from gateway.reply.line import Line
+from gateway.store import jobs
+from gateway.store.conversations import ConversationState
+from gateway.store.database import Transaction
+from gateway.store.jobs import JobRow
+from gateway.turns.commands import command_in
+
+# An album has no end marker, so it is whole once nothing has been added for this long.
+_ALBUM_SECONDS = 1
+_LONGEST_ALBUM_SECONDS = 10
+_MAX_MESSAGES = 100
+_MAX_CONTEXT = 50
+
+Queued = list[tuple[JobRow, Message]]
+
+
+def is_for_the_bot(message: Message, state: ConversationState | None) -> bool:
+    if message.addressed:
+        return True
+    follows_up = message.conversation.kind == "thread" and not message.mentions_others
+    return follows_up and state is not None and state.requester == message.sender.id
+
+
+def look_ahead(lane: str, sql: Transaction) -> Queued:
+    """The messages right behind the running one."""
+    queued = []
+    for row in jobs.upcoming(sql, lane, _MAX_MESSAGES)[1:]:
+        if row.kind != "message" or row.stopped:
+            break
+        queued.append((row, Message.model_validate_json(row.body)))
+    return queued
+
+
+async def await_album(line: Line, first: Message) -> Queued:
+    job = line.job
+    while True:
+        queued = await job.run(partial(look_ahead, job.row.lane))
+        arrivals = [row.received_at for row, each in queued if each.album == first.album]
+        latest = min(
+            max([job.row.received_at, *arrivals]), job.row.received_at + _LONGEST_ALBUM_SECONDS
+        )
+        if (wait := latest + _ALBUM_SECONDS - time.time()) <= 0:
+            return queued
+        await asyncio.sleep(wait)
+
+
+def same_turn(line: Line, first: Message, queued: Queued) -> Queued:
+    """The first message's album, and whatever else its sender went on to say to the bot."""
+    state = ConversationState(conversation=first.conversation, requester=first.sender.id)
+    taken, unbroken = [], True
+    for row, message in queued:
+        own = message.sender.id == first.sender.id
+        if own and first.album and message.album == first.album:
+            taken.append((row, message))
+            continue
+        unbroken = (
+            unbroken
+            and own
+            and not message.album
+            and is_for_the_bot(message, state)
+            and not command_in(message, line.account.platform)
+        )
+        if unbroken:
+            taken.append((row, message))
+    return taken
+
+
+def stored_context(lane: str, sql: Transaction) -> list[JobRow]:
+    return jobs.context(sql, lane, _MAX_CONTEXT)
+
+
+async def context_for(
+    line: Line, first: Message, stored: list[JobRow], heard_until: float
+) -> list[Message]:
+    """What was said since the last turn, from our own records and the platform's, each once."""
+    adapter = line.account.adapter
+    said = [Message.model_validate_json(row.body) for row in stored]
+    if adapter.has_history(first):
+        history = await line.briefly(Operation.READ, lambda: adapter.history(first, heard_until))
+        said += history or ()
+    latest = sorted({each.key: each for each in said}.values(), key=lambda each: each.sent_at)
+    latest = latest[-_MAX_CONTEXT:]
+    senders = {each.sender.id: each.sender for each in latest}
+    named = {
+        each.id: each
+        for each in await asyncio.gather(*map(line.account.describe, senders.values()))
+    }
+    return [each.model_copy(update={"sender": named[each.sender.id]}) for each in latest]

@@ -1,0 +1,82 @@
+import asyncio
+import math
+
+import pytest
+
+from gateway.simulators.simulator import Fault
+from tests.support.agent import text
+from tests.support.samples import numbered, numbered_in
+
+ANSWER = numbered(40)
+
+
+def doubtful_sends(world):
+    labels = {"account": world.sim.name}
+    registry = world.gateway.metrics.registry
+    return registry.get_sample_value("threadline_doubtful_sends_total", labels) or 0
+
+
+@pytest.fixture(params=[0, 0.3], ids=["at once", "streamed"])
+def pause(request):
+    return request.param
+
+
+@pytest.mark.parametrize("kind", ["throttle", "outage", "revoked", "hang", "slow", "too_long"])
+async def test_the_answer_survives_a_failed_call(world, kind, pause):
+    world.agent.will(text(ANSWER, pause=pause))
+    world.sim.faults.append(Fault(kind, seconds=20))
+    room = await world.ask()
+    assert any(call.fault for call in world.sim.calls)
+    assert numbered_in(room.text) == ANSWER.split()
+
+
+@pytest.mark.parametrize("skipped", [0, 1, 2])
+async def test_a_lost_response_costs_at_most_a_counted_duplicate(world, skipped):
+    world.agent.will(text(ANSWER, pause=0.3))
+    writes = iter(range(1000))
+    world.sim.faults.append(
+        Fault("lost", when=lambda call: call.writes and next(writes) == skipped)
+    )
+    room = await world.ask()
+    assert numbered_in(room.answers[-1].text) == ANSWER.split()
+    assert len(room.answers) <= 1 + doubtful_sends(world)
+    for message in room.answers[:-1]:
+        message.streaming = False
+
+
+async def test_nothing_is_sent_during_a_demanded_wait(world, pause):
+    world.agent.will(text(ANSWER, pause=pause))
+    world.sim.faults.append(Fault("throttle", seconds=40))
+    await world.ask()
+    refused = next(call for call in world.sim.calls if call.fault)
+    again = next(
+        call for call in world.sim.calls if call.at > refused.at and call.name == refused.name
+    )
+    paused_until = max(world.gateway.accounts[world.sim.name].budgets._pauses.values())
+    assert again.at >= paused_until > refused.at
+
+
+@pytest.mark.parametrize("kind", ["outage", "hang", "revoked"])
+async def test_answers_arrive_when_the_platform_recovers(world, kind):
+    world.agent.will(2, text(ANSWER, pause=0.1))
+    room = world.sim.room()
+    await world.sim.say(room, "hello")
+    await asyncio.sleep(1)
+    world.sim.faults.append(Fault(kind, times=math.inf, when=lambda call: True))
+    await asyncio.sleep(200)
+    health = world.gateway.accounts[world.sim.name].health
+    assert health.problems
+    world.sim.faults.clear()
+    await world.settle()
+    assert numbered_in(room.text) == ANSWER.split()
+    assert "calls" not in health.problems
+    assert len(world.agent.runs) == 1
+
+
+async def test_a_chat_that_cannot_be_written_to_holds_up_no_other(world, pause, caplog):
+    world.agent.will(text(ANSWER, pause=pause))
+    world.sim.faults.append(Fault("permanent", times=math.inf))
+    await world.ask()
+    assert "undeliverable" in caplog.text
+    world.sim.faults.clear()
+    assert "You said: hello" in (await world.ask()).text
