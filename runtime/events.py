@@ -50,7 +50,8 @@ def reply_of(events: Iterable[BaseEvent]) -> AgentReply:
             case CustomEvent(value=file) if event.name == FILE_EVENT:
                 name, mime_type, data = file["name"], file["mimeType"], file["data"]
                 files.append(AgentRequestFile(name=name, mime_type=mime_type, file_data=data))
-            case RunFinishedEvent(result=result, outcome=outcome):
+            case RunFinishedEvent(outcome=outcome):
+                result = event.result
                 if isinstance(outcome, RunFinishedInterruptOutcome):
                     interrupts = outcome.interrupts
     text = "\n\n".join("".join(deltas) for deltas in texts.values())

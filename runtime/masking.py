@@ -15,7 +15,7 @@ _SECRET_NAME = re.compile(
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[-. ]")
 _NAME = re.compile(r"""(?<![\w-])([\w-]++)\\?["']?[ \t]*+[:=][ \t]*+""")
 _VALUE = re.compile(
-    r"""\\"[^"]*+"|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|(?:(?:Bearer|Basic) )?[^\s,;&)}\]]++"""
+    r"""\\"[^"]*+"|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|(?:(?:Bearer|Basic) )?[^\s,;&|<>)}\]]++"""
 )
 _SECRET = re.compile(
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^-]*+(?:-----END [A-Z ]{0,20}PRIVATE KEY-----)?"
@@ -23,6 +23,7 @@ _SECRET = re.compile(
     r"|(?<![\w-])(?:sk-|[sr]k_(?:live|test)_|xox[a-z]-|xapp-|gh[pousr]_|github_pat_|glpat-|AKIA"
     r"|AIza|ya29\.|eyJ)[\w.-]{12,}+"
 )
+_RUNS = re.compile(r"\$\(|`")
 _URL_PASSWORD = re.compile(r"(://[^\s:/@]*+:)[^\s/@]++(?=@)")
 
 
@@ -50,7 +51,8 @@ def _mask_named(text: str) -> str:
     for name in _NAME.finditer(text):
         if name.start() < done or not _is_secret(name[1]):
             continue
-        if value := _VALUE.match(text, name.end()):
+        # An approver must see what a shell would run.
+        if (value := _VALUE.match(text, name.end())) and not _RUNS.search(value[0]):
             quote = value[0][0] if value[0][0] in "\"'" else ""
             pieces += [text[done : name.end()], quote, MASK, quote]
             done = value.end()

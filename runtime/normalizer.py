@@ -31,6 +31,8 @@ class Normalizer:
         self.events: list[ag.BaseEvent] = []
         self.finished: Json | None = None
         self.interrupts: list[Json] = []
+        self.checkpointed = False
+        """Whether the server merges the transcript into a copy of its own."""
         self._transcript = transcript
         self._limits = limits
         self._denied = denied
@@ -74,6 +76,7 @@ class Normalizer:
 
     def _handle(self, raw: Json) -> None:
         kind = raw.get("type")
+        self.checkpointed = self.checkpointed or langgraph.is_source_of(raw)
         if kind not in _KNOWN:
             return
         raw = {to_camel(key) if "_" in key else key: value for key, value in raw.items()}
@@ -107,6 +110,8 @@ class Normalizer:
         if isinstance(outcome, dict) and outcome.get("type") == "interrupt":
             # The same pause may also have come as CUSTOM events.
             self.interrupts = outcome.get("interrupts") or self.interrupts
+            if not self.interrupts:
+                raise RunFailure(Failure.FAILED, "the agent paused without saying what for")
         self.finished = raw
 
     def _start_text(self, raw: Json) -> tuple[list[str], str | None]:
@@ -161,14 +166,14 @@ class Normalizer:
         match event:
             case ag.ToolCallStartEvent(tool_call_id=call_id):
                 if call_id in self._open_calls:
-                    return None
+                    return
                 self._started_calls.add(call_id)
                 self._open_calls[call_id] = event.subagent_run_id
                 if own:
                     transcript.start_call(call_id, event.tool_call_name, event.parent_message_id)
             case ag.ToolCallArgsEvent(tool_call_id=call_id):
                 if call_id not in self._open_calls:
-                    return None
+                    return
                 self._count_unseen(event.delta)
                 transcript.add_arguments(call_id, event.delta)
             case ag.ToolCallEndEvent():

@@ -117,7 +117,7 @@ class Run:
         session = self._session
         repeated = [turn for turn in session.turns if turn.messages[0]["id"] == message["id"]]
         if repeated and repeated[0] is session.turns[-1] and not session.pause:
-            session.turn_count = session.turns.pop().number
+            session.repeating = session.turns.pop().number
         elif repeated:
             message["id"] = str(uuid4())
 
@@ -158,7 +158,8 @@ class Run:
             transcript.commit(self._request.requester, paused=paused or broken_resume)
             session.thread_is_new = False
         session.pause = []
-        if broken_resume:
+        # A checkpoint may have got further than we read: to a call that will never have a result.
+        if broken_resume or (stream.checkpointed and not finished):
             session.abandon_thread()
         if code is Failure.FAILED and run.message:
             self._drop_suspect_files(run.message)

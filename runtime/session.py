@@ -44,6 +44,8 @@ class Session:
     """For hooks and runners: JSON that is saved with the session."""
     turns: list[Turn] = field(default_factory=list)
     """The latest turns: those that the agent is sent."""
+    repeating: int | None = None
+    """The number of the turn that is being run again, whose place the next one takes."""
     volatile: dict[str, Any] = field(default_factory=dict)
     """For hooks and runners: emptied when the run ends."""
 
@@ -61,8 +63,11 @@ class Session:
         return unanswered_calls(self.turns[-1].messages) if self.turns else {}
 
     def add_turn(self, user_id: str, messages: list[Json]) -> None:
-        self.turns.append(Turn(self.turn_count, user_id, messages))
-        self.turn_count += 1
+        if self.repeating is None:
+            self.turns.append(Turn(self.turn_count, user_id, messages))
+            self.turn_count += 1
+        else:
+            self.turns.append(Turn(self.repeating, user_id, messages))
 
     def rewrite_last_turn(self, messages: list[Json]) -> None:
         self.turns[-1] = replace(self.turns[-1], messages=messages, changed=True)
@@ -103,6 +108,8 @@ class MemorySessions:
         return session
 
     async def save(self, session: Session) -> None:
-        self._sessions[session.id] = deepcopy(replace(session, turns=[], volatile={}))
+        self._sessions[session.id] = deepcopy(
+            replace(session, turns=[], repeating=None, volatile={})
+        )
         turns = self._turns.setdefault(session.id, {})
         turns |= {turn.number: replace(turn, changed=False) for turn in session.turns}

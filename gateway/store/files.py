@@ -23,16 +23,18 @@ class SqlFiles:
         except OSError as error:
             raise StoreUnavailable(f"cannot write to {self._folder}: {error.strerror}") from None
         await self._database.run(
-            lambda sql: sql(
-                "INSERT INTO files (id, owner, name, mime_type, size, created_at)"
-                " VALUES (:id, :owner, :name, :mime_type, :size, :now) ON CONFLICT DO NOTHING",
-                id=file_id,
-                owner=owner,
-                name=valid_unicode(file.name).replace("\0", ""),
-                mime_type=file.mime_type,
-                size=len(file.data),
-                now=time.time(),
-            ).close()
+            lambda sql: (
+                sql(
+                    "INSERT INTO files (id, owner, name, mime_type, size, created_at)"
+                    " VALUES (:id, :owner, :name, :mime_type, :size, :now) ON CONFLICT DO NOTHING",
+                    id=file_id,
+                    owner=owner,
+                    name=valid_unicode(file.name).replace("\0", ""),
+                    mime_type=file.mime_type,
+                    size=len(file.data),
+                    now=time.time(),
+                ).rowcount
+            )
         )
         return file_id
 
@@ -56,7 +58,9 @@ class SqlFiles:
         for row in rows:
             await asyncio.to_thread((self._folder / row.id).unlink, missing_ok=True)
         await self._database.run(
-            lambda sql: [sql("DELETE FROM files WHERE id = :id", id=row.id).close() for row in rows]
+            lambda sql: [
+                sql("DELETE FROM files WHERE id = :id", id=row.id).rowcount for row in rows
+            ]
         )
 
     def _write(self, owner: str, file: File) -> str:

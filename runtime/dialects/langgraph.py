@@ -118,6 +118,13 @@ def _call_id(action: Json, calls: Mapping[str, Json]) -> str:
     return ""
 
 
+def is_source_of(event: Json) -> bool:
+    match event.get("rawEvent") or event.get("event"):
+        case {"metadata": {"langgraph_node": _}}:
+            return True
+    return without_transcript(event.get("snapshot")) is not event.get("snapshot")
+
+
 def without_transcript(state: Any) -> Any:
     """A graph's state repeats its messages, files and all. The server ignores them on input."""
     match state:

@@ -12,6 +12,7 @@ from runtime.limits import Limits
 from runtime.requests import ChatRequest
 from runtime.runners import remote_runner
 from runtime.runtime import Runtime
+from tests.support import frameworks
 from tests.support.agent import ScriptedAgent
 
 
@@ -97,3 +98,9 @@ async def connect(database, tmp_path):
 @pytest.fixture
 def chat(connect, agent):
     return connect(agent.url)
+
+
+@pytest.fixture
+async def framework(request):
+    async with frameworks.serving(request.param) as framework:
+        yield framework
