@@ -11,6 +11,7 @@ from adapters.telegram.updates import Post
 COMMANDS = {
     "new": "Start a new conversation",
     "stop": "Stop the answer",
+    "retry": "Ask again after an answer was cut off",
     "agents": "List the agents",
     "use": "Talk to another agent",
     "help": "Show what I can do",
