@@ -28,7 +28,9 @@ def event_of(activity: Activity, own_tenant: str) -> Event | None:
         return None
     sender = _sender(activity, own_tenant)
     if activity.type == "message":
-        return _click(activity, sender, activity.value) or _message(activity, sender)
+        if activity.value is None or activity.text:
+            return _message(activity, sender)
+        return _click(activity, sender, activity.value)
     if activity.name == CARD_ACTION:
         return _click(activity, sender, member(member(activity.value, "action"), "data"))
     if activity.name == "fileConsent/invoke":
@@ -78,11 +80,10 @@ def _conversation(activity: Activity, *, reply_to: str = "", private: bool = Fal
     )
 
 
-def _click(activity: Activity, sender: Sender, data: object) -> Click | None:
+def _click(activity: Activity, sender: Sender, data: object) -> Click:
     submission = read_submission(data) if isinstance(data, dict) else None
-    if not submission:
-        return None
-    token, values = submission
+    # Without a token it matches no prompt, which the person is then told.
+    token, values = submission or ("", {})
     private = bool(values.pop(PRIVATE_MARK, ""))
     return Click(
         key=_key(activity),

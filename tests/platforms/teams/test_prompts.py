@@ -32,6 +32,15 @@ async def test_a_submit_delivered_twice_resumes_once(start, by_invoke):
     assert not card.buttons and "Ilka" in card.text and not sim.refusals
 
 
+async def test_a_malformed_submit_is_explained_and_changes_nothing(start):
+    world = await start("teams")
+    sim = world.sim
+    room, card = await ask_approval(world)
+    await sim.deliver(sim.signed(sim.activity(room, value={"approved": True}, replyToId=card.id)))
+    await world.settle()
+    assert room.answers[-1] is not card and card.buttons and len(world.agent.runs) == 1
+
+
 async def test_a_card_shows_markdown_as_text(start):
     _, card = await ask_approval(await start("teams"))
     assert "[x](https://alder.example) **y**" in card.text

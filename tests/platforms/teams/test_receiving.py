@@ -78,7 +78,7 @@ async def test_events_of_no_use_are_acknowledged(start):
     room = world.sim.room()
     kinds = ("messageUpdate", "messageDelete", "messageReaction", "conversationUpdate", "typing")
     events = [{"type": kind, "text": "hi"} for kind in kinds]
-    events += [{"type": "invoke", "name": "task/fetch"}, {"value": {"x": 1}}]
+    events += [{"type": "invoke", "name": "task/fetch"}]
     events += [{"from": BOT, "text": "an echo"}]
     assert {(await send(world, room, **each)).status for each in events} == {200}
     assert not world.agent.runs and not room.answers

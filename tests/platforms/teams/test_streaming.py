@@ -101,6 +101,16 @@ async def test_the_stop_button_ends_a_silent_run_and_keeps_the_text(start):
     assert len(sim.refusals) == 1
 
 
+async def test_nothing_goes_to_a_chat_during_its_demanded_wait(start):
+    world = await start("teams")
+    world.agent.will(text(WORDS, pause=0.3))
+    world.sim.faults.append(Fault("throttle", seconds=40))
+    room = await world.ask()
+    refused = next(call for call in world.sim.calls if call.fault)
+    later = world.sim.calls[world.sim.calls.index(refused) + 1 :]
+    assert min(call.at for call in later) >= refused.at + 40 and room.text == WORDS
+
+
 async def test_a_final_step_whose_response_is_lost_shows_once(start):
     world = await start("teams")
     final = lambda call: call.name == "stream" and call.arguments["type"] == "message"  # noqa: E731
