@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from adapters.contract.chat import Chat, Typing, Uploads
-from adapters.contract.errors import FileRefused, Permanent, ServerFault
+from adapters.contract.errors import FileRefused, Permanent, ServerFault, Unauthorized
 from adapters.contract.inbound import Conversation
 from adapters.meta.graph import Graph, WindowClosed
 from adapters.meta.payload import Json, text_at
@@ -65,7 +65,7 @@ class MetaChat(Chat, Uploads):
 
     async def ping(self) -> None:
         # A token that may send need not be allowed to read, and a refusal is an answer too.
-        with suppress(Permanent):
+        with suppress(Permanent, Unauthorized):
             await self.graph.get(self.sender_id, "id")
 
     def kind_of(self, file: File) -> str:

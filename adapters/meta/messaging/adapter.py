@@ -3,7 +3,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from adapters.contract.errors import Permanent, PlatformError
+from adapters.contract.adapter import Host
+from adapters.contract.errors import Permanent
 from adapters.contract.inbound import Attachment, Event, Sender
 from adapters.downloads import Hosts, fetch
 from adapters.meta.adapter import MetaAdapter, MetaSettingsT
@@ -13,6 +14,7 @@ from adapters.meta.payload import Json, objects_at, text_at, value_at
 from runtime.files import File
 
 _FILE_DOMAINS = (".fbcdn.net", ".fbsbx.com", ".cdninstagram.com")
+_NAMES_KEPT = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +40,10 @@ async def learn_id(graph: Graph, setting: str, node: str, field: str) -> str:
 class MessagingAdapter(MetaAdapter[MetaSettingsT]):
     account: Account
 
+    def __init__(self, settings: MetaSettingsT, host: Host) -> None:
+        super().__init__(settings, host)
+        self._names: dict[str, str] = {}
+
     @abstractmethod
     def echo(self, item: Json) -> Event | None:
         """What to store about a message that the account itself sent."""
@@ -58,8 +64,11 @@ class MessagingAdapter(MetaAdapter[MetaSettingsT]):
         return await fetch(self.host.pool, attachment.source["url"], attachment, max_bytes, hosts)
 
     async def describe(self, sender: Sender) -> Sender:
-        try:
+        if sender.id not in self._names:
+            if len(self._names) >= _NAMES_KEPT:
+                del self._names[next(iter(self._names))]
+            # Asked once, even in vain: reading a profile takes a permission that few apps have.
+            self._names[sender.id] = ""
             profile = await self.graph.get(quote(sender.id, safe=""), "name")
-        except PlatformError:
-            return sender
-        return sender.model_copy(update={"name": text_at(profile, "name")})
+            self._names[sender.id] = text_at(profile, "name")
+        return sender.model_copy(update={"name": self._names[sender.id]})
