@@ -1,6 +1,5 @@
 """One Slack app in one workspace."""
 
-import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -19,8 +18,6 @@ from adapters.slack.settings import SlackSettings
 from adapters.slack.socket_mode import SocketMode
 from adapters.slack.thread import Identity, Thread
 from runtime.files import File
-
-_NAMING_SECONDS = 1
 
 
 class SlackAdapter(Adapter[SlackSettings]):
@@ -64,15 +61,4 @@ class SlackAdapter(Adapter[SlackSettings]):
                 said = read_message(reply | place, self._me, default_team="")
                 if said and since < said.sent_at < message.sent_at:
                     earlier.append(said)
-        return await self._with_names(earlier)
-
-    async def _with_names(self, messages: Sequence[Message]) -> Sequence[Message]:
-        senders = {message.sender: message.sender for message in messages}
-
-        async def name(sender: Sender) -> None:
-            senders[sender] = await self.describe(sender)
-
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_NAMING_SECONDS):
-                await asyncio.gather(*map(name, senders))
-        return [each.model_copy(update={"sender": senders[each.sender]}) for each in messages]
+        return earlier

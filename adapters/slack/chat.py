@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
 
 from adapters.contract.chat import Chat, Content, Edits, Operation, Rate, Status
-from adapters.contract.errors import Permanent, StreamClosed
+from adapters.contract.errors import Permanent
 from adapters.contract.inbound import Conversation
 from adapters.markdown import Format, utf8_size
 from adapters.slack.api import Api, Refused
@@ -93,20 +92,10 @@ class SlackEdits(Edits):
         self._thread = thread
 
     async def edit(self, message_id: str, content: Content) -> None:
-        fields: dict[str, Any] = {"markdown_text": content.text}
         if content.format.markup is PLAIN:
-            fields = {"text": content.text, "blocks": [], "parse": "none"}
-        try:
-            await self._thread.update(message_id, **fields)
-        except Refused as error:
-            if error.code != "streaming_state_conflict":
-                raise
-            # A stream that refused a chunk is still open, and must end before it can be edited.
-            with suppress(StreamClosed):
-                await self._thread.api.call(
-                    "chat.stopStream", channel=self._thread.channel, ts=message_id
-                )
-            await self._thread.update(message_id, **fields)
+            await self._thread.update(message_id, text=content.text, blocks=[], parse="none")
+        else:
+            await self._thread.update(message_id, markdown_text=content.text)
 
     async def delete(self, message_id: str) -> None:
         try:

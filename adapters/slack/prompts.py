@@ -13,7 +13,6 @@ from adapters.slack.thread import Thread
 
 _Block = dict[str, Any]
 _LABEL_BYTES = 75
-_MAX_OPTIONS = 100
 
 
 class SlackPrompter(ClosingPrompter):
@@ -148,17 +147,10 @@ def _select(choices: Sequence[Choice], default: Sequence[str], many: bool) -> _B
     options = [
         {"text": label, "value": choice.id} for choice, label in zip(choices, labels, strict=True)
     ]
-    select: _Block = {"type": "multi_static_select" if many else "static_select"}
-    if len(options) <= _MAX_OPTIONS:
-        select["options"] = options
-    else:
-        select["option_groups"] = [
-            {
-                "label": _plain(f"From no. {start + 1}", _LABEL_BYTES),
-                "options": options[start : start + _MAX_OPTIONS],
-            }
-            for start in range(0, len(options), _MAX_OPTIONS)
-        ]
+    select: _Block = {
+        "type": "multi_static_select" if many else "static_select",
+        "options": options,
+    }
     if chosen := [option for option in options if option["value"] in default]:
         select |= {"initial_options": chosen} if many else {"initial_option": chosen[0]}
     return select

@@ -47,7 +47,7 @@ class SlackStreams(Streams):
             await self._write("chat.appendStream", message_id, chunks=chunks)
 
     async def close(self, message_id: str, frame: Frame, tag: str) -> None:
-        chunks = self._chunks(frame) + self._cards.closing()
+        chunks = self._chunks(frame)
         last = {"chunks": chunks} if chunks else {}
         await self._write("chat.stopStream", message_id, metadata=metadata(tag), **last)
 
@@ -76,7 +76,6 @@ class _Cards:
 
     def __init__(self) -> None:
         self._sizes: dict[tuple[str, str], int] = {}
-        self._latest: dict[str, _Chunk] = {}
 
     def chunk(self, step: Step) -> _Chunk:
         title = clipped(inert(step.title), _FIELD_BYTES)
@@ -88,17 +87,11 @@ class _Cards:
             "title": title,
             "status": _STATUSES[step.status],
         }
-        self._latest[card["id"]] = dict(card)
         for name, value in (("details", step.details), ("output", step.output)):
             shown = clipped(inert(value), _FIELD_BYTES)
             if shown and has_card and self._fits(step.id, name, utf8_size(shown)):
                 card[name] = shown
         return card
-
-    def closing(self) -> list[_Chunk]:
-        """Slack draws a card that is still open at the stop as an error."""
-        running = [card for card in self._latest.values() if card["status"] == "in_progress"]
-        return [{**card, "status": "complete"} for card in running]
 
     def _fits(self, step_id: str, field: str, size: int) -> bool:
         """Take the room once, however often a refused call is repeated."""

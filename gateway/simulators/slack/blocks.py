@@ -42,12 +42,6 @@ def plain(text: Json, limit: int) -> str:
     return str(text["text"])
 
 
-def options(element: Json) -> list[Json]:
-    groups = element.get("option_groups") or [element]
-    _require(len(groups) <= 100 and all(0 < len(group["options"]) <= 100 for group in groups))
-    return [option for group in groups for option in group["options"]]
-
-
 def _require(condition: bool) -> None:
     if not condition:
         refuse("invalid_blocks")
@@ -122,7 +116,8 @@ def _input(block: Json) -> ShownInput:
         _require(kind == "text" or "is_decimal_allowed" in element)
         shown.default = [element["initial_value"]] if "initial_value" in element else []
         return shown
-    offered = options(element)
+    offered = element["options"]
+    _require(0 < len(offered) <= 100)
     first = element.get("initial_option")
     initial = [first] if first else element.get("initial_options", [])
     _require(all(size(each["value"]) <= 150 for each in offered))

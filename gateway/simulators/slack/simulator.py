@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from gateway.simulators.room import Person, Room, Shown, ShownInput, Upload
 from gateway.simulators.simulator import Delivery
-from gateway.simulators.slack import blocks, markup, streams
+from gateway.simulators.slack import markup, streams
 from gateway.simulators.slack.server import Server
 from gateway.simulators.slack.state import BOT_USER, TEAM, Json, Post, Thread, Trigger, team_of
 
@@ -152,7 +152,7 @@ def _state(field: ShownInput, entered: Sequence[str]) -> Json:
     element = field.data["element"]
     if field.kind in ("text", "number"):
         return {"type": element["type"], "value": entered[0] if entered else None}
-    by_label = dict(zip(field.choices, blocks.options(element), strict=True))
+    by_label = dict(zip(field.choices, element["options"], strict=True))
     chosen = [by_label[label] for label in entered]
     if field.kind == "choices":
         return {"type": element["type"], "selected_options": chosen}
