@@ -18,7 +18,7 @@ _VALUE = re.compile(
     r"""\\"[^"]*+"|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|(?:(?:Bearer|Basic) )?[^\s,;&|<>)}\]]++"""
 )
 _SECRET = re.compile(
-    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^-]*+(?:-----END [A-Z ]{0,20}PRIVATE KEY-----)?"
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[A-Za-z0-9+/=\r\n\\]*+"
     r"|(?<=Bearer )[\w.~+/=-]{8,}+"
     r"|(?<![\w-])(?:sk-|[sr]k_(?:live|test)_|xox[a-z]-|xapp-|gh[pousr]_|github_pat_|glpat-|AKIA"
     r"|AIza|ya29\.|eyJ)[\w.-]{12,}+"
@@ -51,9 +51,10 @@ def _mask_named(text: str) -> str:
     for name in _NAME.finditer(text):
         if name.start() < done or not _is_secret(name[1]):
             continue
-        # An approver must see what a shell would run.
-        if (value := _VALUE.match(text, name.end())) and not _RUNS.search(value[0]):
+        if value := _VALUE.match(text, name.end()):
             quote = value[0][0] if value[0][0] in "\"'" else ""
-            pieces += [text[done : name.end()], quote, MASK, quote]
+            # An approver must see what a shell would run.
+            shown = value[0] if _RUNS.search(value[0]) else quote + MASK + quote
+            pieces += [text[done : name.end()], shown]
             done = value.end()
     return "".join([*pieces, text[done:]])

@@ -21,6 +21,8 @@ class Transcript:
         self.resumed = session.pending_calls
         """The calls that the previous run left waiting."""
         self._messages: dict[str, Json] = {}
+        self._latest: dict[str, Json] = {}
+        """The message that each id last named."""
         self._texts: dict[str, list[str]] = {}
         self._calls: dict[str, Json] = {}
         self._arguments: dict[str, list[str]] = {}
@@ -32,8 +34,12 @@ class Transcript:
 
     def text(self, message_id: str, role: str = "assistant") -> list[str]:
         """The list that collects a message's deltas."""
-        self._messages.setdefault(message_id, {"id": message_id, "role": role})
-        return self._texts.setdefault(message_id, [])
+        # Some servers give an answer's reasoning and tool results the id of the answer.
+        key = message_id if role == "assistant" else f"{role}:{message_id}"
+        if key not in self._texts:
+            message = self._messages.setdefault(key, {"id": message_id, "role": role})
+            self._latest[message_id], self._texts[key] = message, []
+        return self._texts[key]
 
     def start_call(self, call_id: str, name: str, parent_id: str | None) -> None:
         if call_id in self.resumed:
@@ -41,9 +47,9 @@ class Transcript:
         if not parent_id:
             last = next(reversed(self._messages.values()), None)
             parent_id = last["id"] if last and last["role"] == "assistant" else call_id
-        parent = self._messages.setdefault(parent_id, {"id": parent_id, "role": "assistant"})
+        self.text(parent_id)
         call = {"id": call_id, "type": "function", "function": {"name": name, "arguments": ""}}
-        parent.setdefault("toolCalls", []).append(call)
+        self._messages[parent_id].setdefault("toolCalls", []).append(call)
         self._calls[call_id], self._arguments[call_id] = call, []
 
     def add_arguments(self, call_id: str, delta: str) -> None:
@@ -55,15 +61,12 @@ class Transcript:
             self._calls[call_id]["function"]["arguments"] = "".join(deltas) or "{}"
 
     def add_result(self, message: Json) -> None:
-        taken = message["id"] in self._messages
-        self._messages[f"{message['id']}/{len(self._messages)}" if taken else message["id"]] = (
-            message
-        )
+        self._messages[f"tool:{len(self._messages)}"] = self._latest[message["id"]] = message
 
     def attach_encrypted(self, subtype: str, entity_id: str, value: str) -> None:
-        if subtype == "message" and entity_id not in self._messages:
+        if subtype == "message" and entity_id not in self._latest:
             self.text(entity_id, "reasoning")
-        entities = self._messages if subtype == "message" else self._calls
+        entities = self._latest if subtype == "message" else self._calls
         if entity_id in entities:
             entities[entity_id]["encryptedValue"] = value
 
@@ -152,7 +155,7 @@ class Transcript:
         state = deepcopy(self._state)
         for patch in self._patches:
             # The next snapshot mends a state that a patch did not fit.
-            with suppress(jsonpatch.JsonPatchException, jsonpatch.JsonPointerException, TypeError):
+            with suppress(Exception):
                 state = jsonpatch.apply_patch(state, patch, in_place=True)
         return state
 

@@ -169,3 +169,18 @@ async def test_a_stop_closes_the_stream_and_keeps_a_usable_history(chat, agent):
     (call,) = answer["toolCalls"]
     assert (asked["content"], answer["content"]) == ("go", "Working.")
     assert (call["function"]["name"], call["id"]) == ("build", result["toolCallId"])
+
+
+async def test_reasoning_and_results_under_the_answers_id_stay_apart_from_it(chat, agent):
+    *call, result = tool("find")
+    agent.will(
+        {"type": "REASONING_MESSAGE_CHUNK", "messageId": "m", "delta": "hm"},
+        call[0] | {"parentMessageId": "m"},
+        call[1:],
+        result | {"messageId": "m"},
+        {"type": "TEXT_MESSAGE_CHUNK", "messageId": "m", "delta": "Found."},
+    )
+    await chat.say("find")
+    await chat.say("next")
+    kept = [(message["role"], message["content"]) for message in agent.runs[1]["messages"][1:-1]]
+    assert kept == [("reasoning", "hm"), ("assistant", "Found."), ("tool", "ok")]
