@@ -1,5 +1,5 @@
 """A business number on the WhatsApp Cloud API."""
 
-from gateway.simulators.whatsapp.simulator import WhatsAppSimulator
+from gateway.simulators.whatsapp.simulator import WhatsappSimulator
 
-__all__ = ["WhatsAppSimulator"]
+__all__ = ["WhatsappSimulator"]

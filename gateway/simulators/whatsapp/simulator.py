@@ -19,7 +19,7 @@ _PAIR_BURST, _PAIR_SECONDS = 45, 6
 _PAIR_LIMIT = "Business Account, Consumer Account pair rate limit hit"
 
 
-class WhatsAppSimulator(MetaSimulator):
+class WhatsappSimulator(MetaSimulator):
     name = "whatsapp"
     webhook_object = "whatsapp_business_account"
     bad_token_status = 401
