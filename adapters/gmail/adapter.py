@@ -34,6 +34,7 @@ class GmailAdapter(Adapter[GmailSettings]):
         self._api = Api(settings, host.pool)
         self._pushes = PushVerifier(settings, host)
         self._started = time.time()
+        self._last_push = 0
 
     async def connect(self) -> None:
         profile = await self._api.profile()
@@ -48,6 +49,7 @@ class GmailAdapter(Adapter[GmailSettings]):
             key = f"push:{self._mailbox}:{change.history_id}"
             data = {"history": str(change.history_id), "at": time.time()}
             await self.host.submit([Reference(key=key, lane="pushes", data=data)])
+            self._last_push = change.history_id
         return Acknowledgement()
 
     def duties(self) -> Sequence[Duty]:
@@ -68,9 +70,7 @@ class GmailAdapter(Adapter[GmailSettings]):
     async def resolve(self, reference: Reference) -> Sequence[Event]:
         data = reference.data
         if "history" in data:
-            listed = await self._inbox.catch_up(int(data["history"]))
-            if not listed and time.time() < data["at"] + _PUSH_PATIENCE:
-                raise Wait("the listing is behind the push", 1, "pushes")
+            await self._follow_push(int(data["history"]), data["at"])
             return ()
         try:
             return [await self._read(data["mail"], data["not_before"])]
@@ -79,6 +79,13 @@ class GmailAdapter(Adapter[GmailSettings]):
         except NotFound:
             log.info("Gmail: mail %s is not answered: it has been deleted", data["mail"])
         return ()
+
+    async def _follow_push(self, history_id: int, received_at: float) -> None:
+        listed = await self._inbox.catch_up(history_id)
+        # A later push waits for this one's mail too, and must not be held up.
+        is_latest = history_id >= self._last_push
+        if not listed and is_latest and time.time() < received_at + _PUSH_PATIENCE:
+            raise Wait("the listing is behind the push", seconds=0)
 
     async def _read(self, mail_id: str, not_before: int) -> Message:
         mail = await self._mail(mail_id)

@@ -1,7 +1,6 @@
 """Calls to the Gmail API, and what its errors mean."""
 
 import asyncio
-import base64
 import re
 import time
 from datetime import datetime
@@ -25,6 +24,7 @@ from adapters.network import retry_after, status_failure
 from adapters.oauth import AccessTokens
 from adapters.pool import Pool
 from adapters.rest import json_object
+from runtime.messages import from_base64
 
 ResourceT = TypeVar("ResourceT", bound=BaseModel)
 
@@ -106,7 +106,7 @@ class Api:
 
 def decode(data: str) -> bytes:
     """Base64 in either alphabet, padded or not."""
-    return base64.urlsafe_b64decode(data + "==")
+    return from_base64(data.replace("-", "+").replace("_", "/") + "=" * (-len(data) % 4))
 
 
 def _failure(response: httpx.Response, sending: bool) -> PlatformError:

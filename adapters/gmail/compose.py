@@ -4,12 +4,14 @@ The `email.mime` classes are used because they fold a header only at spaces. The
 turns a long message id into encoded words, which no mail program can match.
 """
 
+import base64
 import re
+import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from email.header import Header
-from email.mime.application import MIMEApplication
 from email.mime.multipart import MIMEMultipart
+from email.mime.nonmultipart import MIMENonMultipart
 from email.mime.text import MIMEText
 from email.policy import compat32
 from email.utils import formatdate
@@ -28,6 +30,7 @@ MAX_FILE_BYTES = 25_000_000
 _POLICY = compat32.clone(linesep="\r\n", max_line_length=998)
 # Base64 writes 57 bytes as a line of 78. The headers get the remainder.
 _MAX_CONTENT_BYTES = (MAX_MIME_BYTES - 500_000) * 57 // 78
+_SLICE = 57 * 4096
 _BLOCKED = re.compile(
     r"\.(ad[ep]|apk|appx|appxbundle|bat|cab|chm|cmd|com|cpl|diagcab|diagcfg|diagpkg|dll|dmg|ex_?"
     r"|exe|hta|img|ins|is[op]|jar|jnlp|jse?|lib|lnk|mde|mjs|ms[cipt]|msix|msixbundle|nsh|pif|ps1"
@@ -47,8 +50,12 @@ def compose(mailbox: str, address: Opaque, markdown: str, files: Sequence[File],
     mail = MIMEMultipart("alternative")
     mail.attach(MIMEText(plain, "plain", "utf-8"))
     mail.attach(MIMEText(html, "html", "utf-8"))
+    # The generator would hold the interpreter while it split a large file into lines, and so
+    # stall the event loop even from a thread. It gets a stand-in for each file's data.
+    stand_in = secrets.token_hex(16)
     if attached:
-        mail = MIMEMultipart("mixed", _subparts=[mail, *map(_attachment, attached)])
+        parts = [_attachment(file, stand_in) for file in attached]
+        mail = MIMEMultipart("mixed", _subparts=[mail, *parts])
     headers = {
         "From": mailbox,
         "To": address["to"],
@@ -64,7 +71,11 @@ def compose(mailbox: str, address: Opaque, markdown: str, files: Sequence[File],
     for name, value in headers.items():
         if value:
             mail[name] = value
-    return mail.as_bytes(policy=_POLICY)
+    start, *between = mail.as_bytes(policy=_POLICY).split(stand_in.encode())
+    pieces = [start]
+    for file, following in zip(attached, between, strict=True):
+        pieces += [*_base64_lines(file.data), following]
+    return b"".join(pieces)
 
 
 def message_id(mailbox: str, tag: str) -> str:
@@ -98,9 +109,16 @@ def _name(file: File) -> str:
     return one_line(file.name).replace("=?", "=_")[-100:] or "file"
 
 
-def _attachment(file: File) -> MIMEApplication:
-    part = MIMEApplication(file.data)
-    if _MIME_TYPE.fullmatch(file.mime_type):
-        part.replace_header("Content-Type", file.mime_type)
+def _attachment(file: File, payload: str) -> MIMENonMultipart:
+    is_valid = _MIME_TYPE.fullmatch(file.mime_type)
+    kind, _, subtype = (file.mime_type if is_valid else "application/octet-stream").partition("/")
+    part = MIMENonMultipart(kind, subtype)
     part.add_header("Content-Disposition", "attachment", filename=_name(file))
+    part["Content-Transfer-Encoding"] = "base64"
+    part.set_payload(payload)
     return part
+
+
+def _base64_lines(data: bytes) -> Iterator[bytes]:
+    for start in range(0, len(data), _SLICE):
+        yield base64.encodebytes(data[start : start + _SLICE]).replace(b"\n", b"\r\n")

@@ -53,9 +53,14 @@ def read_reply(body: str, known: bool, parties: tuple[str, ...]) -> Reply:
     passages = _passages(lines)
     quote = _drop_history(passages) if known and not rest else ""
     if passages and passages[0].quoted:
-        quote = _write(passages.pop(0), known, marked=False)
+        opening = passages.pop(0)
+        if known or sum(map(len, opening.lines)) <= _CONTEXT:
+            quote = _write(opening, known, marked=False)
+        else:
+            # A `quote` is only an excerpt, and the agent has not seen this yet.
+            passages.append(opening)
     written = [_write(passage, known and not rest) for passage in passages]
-    return Reply("\n\n".join([*written, "\n".join(rest)]).strip(), quote)
+    return Reply("\n\n".join([*written, "\n".join(rest).lstrip()]).strip(), quote)
 
 
 def _end_of_own_part(lines: list[str], parties: tuple[str, ...]) -> tuple[int, bool]:
