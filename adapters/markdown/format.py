@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from adapters.markdown.markup import Markup
+
 
 def utf8_size(text: str) -> int:
     return len(text.encode())
@@ -10,10 +12,6 @@ def utf8_size(text: str) -> int:
 
 def utf16_size(text: str) -> int:
     return len(text.encode("utf-16-le")) // 2
-
-
-class Markup:
-    """How a platform writes each Markdown element."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,22 +1,21 @@
 """Cut a growing answer into messages."""
 
 import re
+import sys
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from adapters.markdown.format import Format, Markup
+from adapters.markdown.dialect import clean
+from adapters.markdown.format import Format
+from adapters.markdown.mark import START, Mark, mark_after
+from adapters.markdown.markup import Markup
+from adapters.markdown.reader import REACH, Policy, read
+from adapters.markdown.runs import Block, Run
+from adapters.markdown.sheet import Cut, Seam, Sheet
+from adapters.markdown.writer import Writer
 
-
-class Mark(NamedTuple):
-    """Where in the answer a message starts. Stored as JSON, and valid in every format."""
-
-    offset: int
-    """The characters of the source that earlier messages hold."""
-    reopen: str = ""
-    """Markdown that restores what was open there: a fence, a table's header, a quote."""
-
-
-START = Mark(0)
+_FIRST_WINDOW = 512
+_WINDOW = 4096
+_UNSPACED = 40  # characters without a space, after which a stream stops waiting for one
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +36,12 @@ class Pager:
 
     def __init__(self, format: Format, start: Mark = START, *, append_only: bool = False) -> None:
         self._format = format
-        self._start = start
+        self._start = self._mark = start  # what lies before the mark is never parsed again
+        self._append_only = append_only
+        self._sheet = Sheet(format, Writer(format.markup, append_only=append_only))
+        self._full: Page | None = None
+        # A stream cannot take text back, so from this fill on it looks for a place to end.
+        self._nearly_full = max(0.6, min(0.9, 1 - 2 * _UNSPACED / format.limit))
 
     def page(self, source: str, *, final: bool, wrap_up: bool = False) -> Page:
         """`source` is the whole answer so far; each call's begins with the previous one's.
@@ -45,16 +49,109 @@ class Pager:
         `final` says that it is complete. `wrap_up` asks for a full page at the first good split
         point that takes nothing back, however much room is left.
         """
-        text = source[self._start.offset : self._start.offset + self._format.limit // 4]
-        end = self._start.offset + len(text)
-        return Page(text, Mark(end), end < len(source) or wrap_up)
+        if self._full:
+            return self._full
+        sheet, before = self._sheet, self._mark
+        draft, fill = self._advance(source, final, whole_words=not self._append_only)
+        if final and not sheet.text.strip() and self._start.offset == 0:
+            sheet.take_back(sheet.sent)
+            sheet.add(_as_written(source))
+            fill = sheet.fill()
+        if fill > 1:
+            return self._overflow(source, final)
+        if final:
+            return Page(sheet.closed() if sheet.text.strip() else "", Mark(len(source)), False)
+        if wrap_up and (cut := self._early_cut(source)):
+            return self._end(source, cut)
+        if not self._append_only:
+            return self._with_draft(source, draft)
+
+        if fill >= self._nearly_full:
+            cut = sheet.last_seam(Seam.LINE)
+            if cut and self._nearly_full <= sheet.fill(cut) <= 1:
+                return self._end(source, cut)
+            sheet.take_back(sheet.sent)
+            self._mark = before
+            if self._advance(source, final, whole_words=True)[1] > 1:
+                return self._overflow(source, final)
+        sheet.sent = len(sheet.runs)
+        return Page(sheet.text, self._mark, False)
+
+    def _advance(self, source: str, final: bool, *, whole_words: bool) -> tuple[list[Run], float]:
+        """Write what is settled, until it overflows. Returns the unsettled rest, and the fill."""
+        sheet, markup, window = self._sheet, self._format.markup, _FIRST_WINDOW
+        while True:
+            mark = self._mark
+            stop = mark.offset + window
+            last = stop >= len(source)
+            policy = Policy(self._append_only and last, markup, whole_words or not last)
+            reading = read(source, mark, stop, final and last, policy)
+            if reading.resumed:
+                sheet.revise(reading.resumed)
+            sheet.add(reading.settled)
+            self._mark = reading.mark
+            fill = sheet.fill()
+            if last or fill > 1:
+                return reading.draft, fill
+            stuck = reading.mark.offset - mark.offset < window - REACH or reading.mark == mark
+            window = window * 2 if stuck else min(window * 2, _WINDOW)
+
+    def _overflow(self, source: str, final: bool) -> Page:
+        sheet = self._sheet
+        if not sheet.sent and not sheet.writer.bare and sheet.fill(sheet.first_character()) > 0.6:
+            writer = Writer(self._format.markup, append_only=self._append_only, bare=True)
+            self._sheet, self._mark = Sheet(self._format, writer), self._start
+            return self.page(source, final=final)
+        return self._end(source, sheet.best_cut())
+
+    def _early_cut(self, source: str) -> Cut | None:
+        sheet = self._sheet
+        if not sheet.text.strip():
+            return None
+        end = self._mark.offset
+        everything = Cut(len(sheet.runs) - 1, len(sheet.runs[-1].text))
+        cut = sheet.last_seam(Seam.LINE) if self._append_only else None
+        if not cut and source[end : end + 1].isspace() and not sheet.runs[-1].in_header:
+            return everything
+        cut = cut or sheet.last_seam(Seam.WORD)
+        if not cut and end >= _UNSPACED and len(source[end - _UNSPACED : end].split()) == 1:
+            cut = sheet.last_cluster()
+        return cut if cut and sheet.fill(cut) <= 1 else None
+
+    def _end(self, source: str, cut: Cut) -> Page:
+        text, last = self._sheet.ended(cut)
+        self._full = Page(text, mark_after(last, source), True)
+        return self._full
+
+    def _with_draft(self, source: str, draft: list[Run]) -> Page:
+        sheet = self._sheet
+        settled = len(sheet.runs)
+        sheet.add(draft)
+        if not sheet.text.strip():
+            page = Page("", self._start, False)
+        elif not draft:
+            page = Page(sheet.closed(), self._mark, False)
+        elif sheet.fill() <= 1:
+            page = Page(sheet.closed(), mark_after(draft[-1], source), False)
+        elif sheet.fill(cut := sheet.best_cut()) <= 1:
+            text, last = sheet.ended(cut)
+            page = Page(text, mark_after(last, source), False)
+        else:
+            page = Page("", self._start, False)
+        sheet.take_back(settled)
+        return page
 
 
 def render(source: str, markup: Markup) -> str:
     """A whole text at once, with no limit."""
-    return source
+    return Pager(Format(markup, sys.maxsize, len)).page(source, final=True).text
 
 
-def literal(text: str) -> str:
-    """Markdown that reads as exactly this plain text."""
-    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)
+def _as_written(source: str) -> list[Run]:
+    """For an answer such as `#`, which as Markdown shows nothing."""
+    block = Block("paragraph", 0, (), 0)
+    words = re.finditer(r"\S+", clean(source[:REACH]))
+    return [
+        Run("text", word.start(), word.end(), word[0], " ", block, not index, (), 0)
+        for index, word in enumerate(words)
+    ]

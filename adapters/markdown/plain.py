@@ -1,3 +1,5 @@
-from adapters.markdown.format import Markup
+"""Text with no markup at all."""
+
+from adapters.markdown.markup import Markup
 
 PLAIN = Markup()
