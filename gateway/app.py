@@ -4,14 +4,14 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 
 from starlette.applications import Starlette
-from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
+from gateway import api
 from gateway.agents import require_agent
 from gateway.config import load_config, read_environment
 from gateway.logs import keep_out_of_logs
 from gateway.node import running
+from gateway.operations import probes
 from gateway.webhooks import receive_webhook
 
 
@@ -26,17 +26,14 @@ def create_app(*, environment: Mapping[str, str] | None = None) -> Starlette:
 
     @asynccontextmanager
     async def lifespan(_: object) -> AsyncIterator[None]:
-        async with running(config) as app.state.gateway:
+        async with running(config) as app.state.gateway, api.running(app.state.gateway):
             yield
 
     routes = [
         Route("/webhooks/{account:path}", receive_webhook, methods=["GET", "POST"]),
-        Route("/healthz", _alive),
+        *probes.routes(config.settings),
+        *api.routes(config.settings),
     ]
     app = Starlette(routes=routes, lifespan=lifespan)
     app.state.config = config
     return app
-
-
-async def _alive(request: Request) -> Response:
-    return PlainTextResponse("ok")

@@ -26,7 +26,7 @@ class _Redacting(logging.Formatter):
         return redact(super().format(record))
 
 
-def configure_logging(level: str) -> None:
+def configure_logging(level: str = "info", format: str = "text") -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Redacting("%(asctime)s %(levelname)s %(message)s"))
     logging.basicConfig(level=level.upper(), handlers=[handler], force=True)

@@ -8,16 +8,17 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
 from adapters.pool import Pool
+from gateway import api
 from gateway.accounts import Account, Commons
 from gateway.agents import chat_service
 from gateway.approvals.handlers import AnswerHandler, ClickHandler, ClosingHandler
 from gateway.config import Config
 from gateway.metrics import Metrics
+from gateway.operations.upkeep import keep_house
 from gateway.queue.workers import Workers
 from gateway.store import leases
 from gateway.store.database import Database
-from gateway.store.files import SqlFiles
-from gateway.store.opening import open_database, sole_server
+from gateway.store.opening import open_database, open_files, sole_server
 from gateway.turns.agent_run import AgentRuns
 from gateway.turns.intake import Intake
 from gateway.turns.messages import MessageHandler
@@ -37,7 +38,7 @@ class Gateway:
         self.metrics = Metrics()
         node = secrets.token_hex(8)
         self.workers = workers = Workers(database, node)
-        files = SqlFiles(database, settings.data_dir / "files")
+        files = open_files(settings, database)
         accept = Intake(database, workers, settings).accept
         commons = Commons(database, files, pool, self.metrics, node, settings.public_url, accept)
         self.accounts = {each.name: Account(each, commons) for each in config.accounts}
@@ -53,6 +54,7 @@ class Gateway:
             "click": ClickHandler(services),
             "answer": AnswerHandler(services),
             "close": ClosingHandler(services),
+            **api.handlers(self),
         }
         self._background: list[asyncio.Task[None]] = []
 
@@ -76,6 +78,7 @@ class Gateway:
         for account in self.accounts.values():
             self._in_background(self._attend(account))
         self._in_background(self.workers.sweep())
+        self._in_background(keep_house(self))
 
     async def stop(self) -> None:
         await self.drain()
@@ -88,7 +91,7 @@ class Gateway:
 async def running(config: Config) -> AsyncIterator[Gateway]:
     folder = config.settings.data_dir
     async with AsyncExitStack() as stack:
-        database = open_database(folder)
+        database = open_database(config.settings)
         stack.push_async_callback(database.close)
         stack.enter_context(sole_server(folder))
         pool = Pool()

@@ -18,12 +18,12 @@ log = logging.getLogger(__name__)
 
 
 def run_gateway(host: str, port: int) -> None:
-    configure_logging("info")
+    configure_logging()
     app = create_app()
     config: Config = app.state.config
     if not config.accounts:
         raise ConfigError("No platform is set up. Run `threadline init`, or see .env.example.")
-    configure_logging(config.settings.log_level)
+    configure_logging(config.settings.log_level, config.settings.log_format)
     uvloop.run(_serve(app, listen(host, port)))
 
 

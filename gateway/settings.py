@@ -55,16 +55,48 @@ class Settings(BaseModel):
     agent_history: Annotated[Literal["all", "new"], AnyCase] = Field(
         "all", description="send the transcript (all) or only the new message (new)"
     )
+    agent: str | None = Field(None, description="an agent in this process, as module:object")
+    config: Path | None = Field(
+        None, description="the file of accounts, agents and routes, if not ./threadline.toml"
+    )
     agent_patience_seconds: Seconds = Field(
         10, description="how long an agent that cannot be reached is tried again"
     )
 
     data_dir: Path = Field(Path(".threadline"), description="the folder for the store and files")
+    database_url: SecretStr | None = Field(
+        None, description="a postgresql:// address, for a store that several nodes share"
+    )
+    queue_url: SecretStr | None = Field(
+        None, description="a nats://, sqs:// or kafka:// address, for handing out work"
+    )
+    role: Annotated[Literal["all", "ingress", "worker"], AnyCase] = Field(
+        "all", description="what this node does: all, ingress or worker"
+    )
+    retention_days: Size | None = Field(
+        None, description="after how many idle days a conversation is erased"
+    )
     public_url: SecureUrl | None = Field(
         None, description="the address at which the platforms reach this server"
     )
     log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = Field(
         "info", description="debug, info, warning or error"
+    )
+
+    log_format: Annotated[Literal["text", "json"], AnyCase] = Field(
+        "text", description="text or json"
+    )
+    api_token: SecretStr | None = Field(
+        None, description="the bearer token of the HTTP API, which is off without one"
+    )
+    metrics_token: SecretStr | None = Field(
+        None, description="the bearer token of /metrics, which is off without one"
+    )
+    execution_mode: Annotated[Literal["rest_sync", "rest_async", "async", "stream"], AnyCase] = (
+        Field(
+            "rest_sync",
+            description="the API's default reply: rest_sync, rest_async, async or stream",
+        )
     )
 
     rerun: Annotated[Literal["safe", "always", "never"], AnyCase] = Field(
@@ -80,6 +112,7 @@ class Settings(BaseModel):
     )
 
     max_body_mib: Size = Field(4, description="the largest webhook body")
+    max_api_body_mib: Size = Field(72, description="the largest body of an API request")
     max_attachment_mib: Size = Field(20, description="the largest attachment")
     max_turn_attachments_mib: Size = Field(50, description="a turn's files, in each direction")
     max_waiting: Count = Field(100, description="messages waiting in one conversation")

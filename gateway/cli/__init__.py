@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from gateway.cli.serve import serve
+from gateway.cli import chat, demo, doctor, failed, forget, init, manifest, move, serve
 from gateway.errors import OperatorError
 
 app = typer.Typer(
@@ -14,12 +14,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(serve)
-
-
-@app.callback()
-def _commands() -> None:
-    pass
+for command in (
+    demo.demo,
+    init.init,
+    doctor.doctor,
+    manifest.manifest,
+    serve.serve,
+    chat.chat,
+    forget.forget,
+    move.move,
+):
+    app.command()(command)
+app.add_typer(failed.app, name="failed")
 
 
 def main() -> None:

@@ -43,6 +43,9 @@ class Lease:
     lane: str
     fence: int
 
+    def check(self) -> None:
+        """Raises `LeaseLost` if another node may have the lane. Called before each platform call."""
+
     async def run(self, work: Work[T]) -> T:
         """Write under the lease, waiting out a store that is full or away."""
 
@@ -65,6 +68,7 @@ class Job:
         self.attempts = row.attempts + 1
         self.reference = f"TL-{row.id}"
         """Shown in a failure notice, and on the log lines that explain it."""
+        self.lease = lease
         self.run = lease.run
         self.stopped = asyncio.Event()
         """Set when a person stops the job's run."""

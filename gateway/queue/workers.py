@@ -12,6 +12,7 @@ from gateway.store import jobs, leases
 from gateway.store.checkpoint import current_job
 from gateway.store.database import Database, StoreUnavailable, Transaction, Work
 from gateway.store.jobs import JobRow, NewJob
+from gateway.tracing import span
 
 log = logging.getLogger(__name__)
 
@@ -103,7 +104,8 @@ class Workers:
         current_job.set(job)
         try:
             if job.attempts <= MAX_ATTEMPTS:
-                await self.handlers[row.kind].handle(job)
+                with span(row.kind, account=row.account, reference=job.reference):
+                    await self.handlers[row.kind].handle(job)
                 return partial(jobs.finish, job=row.id)
             # Saying sorry can be cut short too, and gets as many attempts.
             if job.attempts <= 2 * MAX_ATTEMPTS:

@@ -12,7 +12,7 @@ from gateway.store.database import Database, StoreUnavailable
 
 WHOLE_ACCOUNT = ""
 # A window this short is over before a restart is, so one machine need not store it.
-_UNSTORED_SECONDS = 2
+_UNSTORED_SECONDS = 1
 # A window this long does not refill while a reader waits, so finishing needs a reservation.
 _RESERVED_SECONDS = 10
 # Updates take a slot of the remaining budget this much sooner than an even spread would.

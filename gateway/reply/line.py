@@ -21,6 +21,7 @@ from gateway.backoff import backoff
 from gateway.queue.job import Job
 from gateway.reply.budget import WHOLE_ACCOUNT
 from gateway.store.database import T
+from gateway.tracing import span
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +51,9 @@ class Line:
         """Make the call once, when its budget allows."""
         slot = await self.budgets.take(self.chat.rates(operation))
         try:
-            result = await call()
+            self.job.lease.check()
+            with span(operation.name.lower(), account=self.account.name):
+                result = await call()
         except PlatformError as error:
             self.account.health.call_failed(error)
             if isinstance(error, Throttled):

@@ -10,12 +10,19 @@ from typing import Any
 from sqlalchemy import URL, Connection, Engine, StaticPool, create_engine, event, inspect, text
 from sqlalchemy.exc import DBAPIError
 
+from gateway.settings import Settings
 from gateway.store.database import Database, StoreUnavailable
+from gateway.store.files import SqlFiles
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
 
 
-def open_database(folder: Path) -> Database:
+def open_files(settings: Settings, database: Database) -> SqlFiles:
+    return SqlFiles(database, settings.data_dir / "files")
+
+
+def open_database(settings: Settings) -> Database:
+    folder = settings.data_dir
     path = folder / "threadline.db"
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

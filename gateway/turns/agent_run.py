@@ -16,6 +16,7 @@ from gateway.queue.job import Job, Postponed
 from gateway.queue.workers import Workers
 from gateway.settings import Settings
 from gateway.store import memory
+from gateway.tracing import span, trace_headers
 from runtime.chat_service import ChatService
 from runtime.errors import Failure
 from runtime.requests import AgentRequest, ChatRequest
@@ -100,7 +101,9 @@ class AgentRuns:
                 if job.stopped.is_set():
                     return Ending(outcome="stopped")
                 await job.save(CHECKPOINT, _Request(sent=True))
-                ending = await self._read(job, request, requests, sink)
+                with span("agent", agent=request.agent or ""):
+                    traced = request.model_copy(update={"headers": trace_headers()})
+                    ending = await self._read(job, traced, requests, sink)
             deadline = deadline or time.monotonic() + self._settings.agent_patience_seconds
             if ending.failure != Failure.UNREACHABLE or time.monotonic() >= deadline:
                 return ending

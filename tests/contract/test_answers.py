@@ -38,9 +38,8 @@ async def test_a_long_answer_arrives_whole_and_once(world, pause):
     assert not room.deleted
 
 
-async def test_a_long_answer_in_a_group_arrives_whole_and_once(world):
-    if not world.sim.has_groups:
-        return
+async def test_a_long_answer_in_a_group_arrives_whole_and_once(group_world):
+    world = group_world
     answer = long_answer(45_000)
     world.agent.will(text(answer, size=211, pause=0.2))
     room = await world.ask("all of it", world.sim.room(group=True))
@@ -163,11 +162,12 @@ async def test_a_burst_is_answered_in_order_with_nothing_dropped(world):
 
 
 async def test_a_forged_call_is_refused_and_leaves_no_trace(world):
+    await world.settle()
     room = world.sim.room()
     genuine = world.sim.write(room, "hello")
+    stored = await world.count("jobs")
     assert (await world.sim.deliver(world.sim.forged(genuine))).status == 401
-    await world.settle()
-    assert not world.agent.runs
+    assert await world.count("jobs") == stored
     await world.sim.deliver(genuine)
     await world.settle()
     assert len(world.agent.runs) == 1

@@ -8,6 +8,7 @@ from tests.support.agent import text
 from tests.support.samples import numbered, numbered_in
 
 ANSWER = numbered(40)
+STATE_THEIR_WAIT = ("slack", "teams", "telegram", "webex")
 
 
 def doubtful_sends(world):
@@ -31,7 +32,8 @@ async def test_the_answer_survives_a_failed_call(world, kind, pause):
 
 
 @pytest.mark.parametrize("skipped", [0, 1, 2])
-async def test_a_lost_response_costs_at_most_a_counted_duplicate(world, skipped):
+async def test_a_lost_response_costs_at_most_a_counted_duplicate(start, platform, skipped):
+    world = await start(platform)
     world.agent.will(text(ANSWER, pause=0.3))
     writes = iter(range(1000))
     world.sim.faults.append(
@@ -40,20 +42,17 @@ async def test_a_lost_response_costs_at_most_a_counted_duplicate(world, skipped)
     room = await world.ask()
     assert numbered_in(room.answers[-1].text) == ANSWER.split()
     assert len(room.answers) <= 1 + doubtful_sends(world)
-    for message in room.answers[:-1]:
-        message.streaming = False
 
 
 async def test_nothing_is_sent_during_a_demanded_wait(world, pause):
     world.agent.will(text(ANSWER, pause=pause))
     world.sim.faults.append(Fault("throttle", seconds=40))
-    await world.ask()
+    room = await world.ask()
     refused = next(call for call in world.sim.calls if call.fault)
-    again = next(
-        call for call in world.sim.calls if call.at > refused.at and call.name == refused.name
-    )
-    paused_until = max(world.gateway.accounts[world.sim.name].budgets._pauses.values())
-    assert again.at >= paused_until > refused.at
+    again = [call.at for call in world.sim.calls if call.name == refused.name and call.writes]
+    demanded = 40 if world.sim.name in STATE_THEIR_WAIT else 0.3
+    assert not [at for at in again if refused.at < at < refused.at + demanded]
+    assert numbered_in(room.text) == ANSWER.split()
 
 
 @pytest.mark.parametrize("kind", ["outage", "hang", "revoked"])

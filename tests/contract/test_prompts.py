@@ -66,9 +66,8 @@ async def test_an_expired_prompt_approves_nothing(world):
     assert "You said: hello" in room.text
 
 
-async def test_a_bystander_is_refused(world):
-    if not world.sim.has_groups:
-        return
+async def test_a_bystander_is_refused(group_world):
+    world = group_world
     room = await paused(world, world.sim.room(group=True))
     prompt, bystander = room.answers[-1], world.sim.person("Oren")
     await choose(world, room, "Approve", prompt, person=bystander)

@@ -93,6 +93,8 @@ class ScriptedAgent:
 
     def __init__(self):
         self.runs = []
+        self._planned = []
+        self._port = 0
         self.script = lambda run: text(f"You said: {run.text}")
 
     def will(self, *steps):
@@ -138,17 +140,23 @@ class ScriptedAgent:
             run.ended = True
         return response
 
-    async def __aenter__(self):
-        self._planned = []
+    async def come_up(self):
         app = web.Application(client_max_size=256 * 2**20)
         app.router.add_post("/", self._serve)
         self._runner = web.AppRunner(
             app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1
         )
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024).start()
-        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}/"
+        await web.TCPSite(self._runner, "127.0.0.1", self._port, backlog=1024).start()
+        self._port = self._runner.addresses[0][1]
+        self.url = f"http://127.0.0.1:{self._port}/"
+
+    async def go_down(self):
+        await self._runner.cleanup()
+
+    async def __aenter__(self):
+        await self.come_up()
         return self
 
     async def __aexit__(self, *_):
-        await self._runner.cleanup()
+        await self.go_down()

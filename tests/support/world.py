@@ -53,6 +53,7 @@ class World:
 
     async def restart(self):
         await self.stop()
+        await asyncio.sleep(1)  # No real process comes back sooner.
         await self.start()
 
     async def settle(self, seconds=600):
@@ -63,6 +64,11 @@ class World:
             if await self.gateway.is_idle():
                 return
             assert time.monotonic() < deadline, f"the gateway is still busy after {seconds} s"
+
+    async def count(self, rows):
+        """How many rows the store has, as in `count("jobs WHERE state = 'failed'")`."""
+        query = f"SELECT count(*) FROM {rows}"
+        return await self.gateway.database.run(lambda sql: sql(query).scalar())
 
     async def ask(self, text="hello", room=None, **options):
         """Say something, by default in a new direct chat, and wait for all that follows."""

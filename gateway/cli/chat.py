@@ -1,0 +1,5 @@
+"""`threadline chat`."""
+
+
+def chat() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""`threadline demo`."""
+
+
+def demo() -> None:
+    raise NotImplementedError

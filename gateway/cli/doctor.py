@@ -1,0 +1,5 @@
+"""`threadline doctor`."""
+
+
+def doctor() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""`threadline forget`."""
+
+
+def forget() -> None:
+    raise NotImplementedError

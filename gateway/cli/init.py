@@ -1,0 +1,5 @@
+"""`threadline init`."""
+
+
+def init() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""`threadline manifest`."""
+
+
+def manifest() -> None:
+    raise NotImplementedError

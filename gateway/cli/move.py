@@ -1,0 +1,5 @@
+"""`threadline move`."""
+
+
+def move() -> None:
+    raise NotImplementedError

@@ -1,0 +1,1 @@
+"""What an operator sees and does: probes, metrics, dead letters, pruning and erasure."""
