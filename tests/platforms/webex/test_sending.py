@@ -6,7 +6,7 @@ import pytest
 from gateway.simulators.simulator import Fault
 from gateway.simulators.webex import WebexSimulator
 from runtime.files import FILE_EVENT
-from tests.support.agent import approval, text, tool
+from tests.support.agent import approval, form, text, tool
 from tests.support.clock import leap, until
 
 
@@ -32,6 +32,19 @@ async def test_a_long_run_streams_within_ten_edits_and_ends_whole(start):
     assert 5 <= message.edits <= 10
     gaps = [b[0] - a[0] for a, b in itertools.pairwise(message.versions)]
     assert gaps[-2] > 3 * gaps[1]
+    assert not world.sim.refusals
+
+
+async def test_edits_spent_before_a_restart_still_count(start):
+    world = await start("webex", THREADLINE_GRACE_SECONDS="0")
+    answer = " ".join(f"word{number}" for number in range(100))
+    world.agent.script = lambda run: text(answer, pause=1)
+    room = world.sim.room()
+    await world.sim.say(room, "hello")
+    await until(lambda: room.answers and room.answers[0].edits >= 6, 100)
+    await world.restart()
+    await world.settle()
+    assert room.text == answer
     assert not world.sim.refusals
 
 
@@ -109,6 +122,18 @@ async def test_retiring_a_card_goes_on_after_a_wait_in_the_middle(start):
     assert room.text.count("Denied by") == 1
     assert card not in room.answers
     assert not sim.faults[0].times
+
+
+async def test_a_form_comes_back_typed_though_webex_sends_strings(start):
+    world = await start("webex")
+    days = {"type": "array", "items": {"enum": ["Mon", "Tue", "Wed"]}, "title": "Days"}
+    world.agent.will(form({"seats": {"type": "integer", "title": "Seats"}, "days": days}))
+    room = await world.ask()
+    card = card_in(room)
+    values = {"Seats": "6", "Days": ["Mon", "Wed"]}
+    await world.sim.press(room, card, card.buttons[0].label, values=values)
+    await world.settle()
+    assert world.agent.runs[1]["resume"][0]["payload"] == {"seats": 6, "days": ["Mon", "Wed"]}
 
 
 async def test_a_bystander_or_made_up_inputs_approve_nothing(start):
