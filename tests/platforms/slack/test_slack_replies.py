@@ -6,6 +6,7 @@ import time
 import pytest
 
 from gateway.simulators.simulator import Fault
+from gateway.simulators.slack.state import failure
 from runtime.files import FILE_EVENT
 from tests.support.agent import approval, form, text, tool
 from tests.support.clock import until
@@ -289,3 +290,14 @@ async def test_forty_people_at_once_fit_in_the_guaranteed_quotas(start):
     for room in rooms:
         assert_whole(room, words(400))
     assert not world.sim.refusals
+
+
+async def test_markup_that_slack_refuses_goes_out_as_harmless_plain_text(start):
+    world = await start("slack")
+    sim = world.sim
+    sim.can_stream = False
+    sim.fault_response = lambda fault, call: failure("invalid_blocks")
+    sim.faults.append(Fault("permanent", 99, when=lambda call: "markdown_text" in call.arguments))
+    world.agent.will(text("Tell <!channel> that **a<b** & c, in the end.", pause=0.5))
+    room = await world.ask()
+    assert (room.text, room.pings) == ("Tell <!channel> that a<b & c, in the end.", [])
