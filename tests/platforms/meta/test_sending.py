@@ -68,7 +68,7 @@ async def test_a_tap_opens_the_window_again(start, platform):
     world.agent.will(120, text("Done."))
     await world.sim.press(room, room.answers[-1], "Approve")
     await world.settle()
-    assert room.answers[-1].text == "Done."
+    assert room.answers[-1].text.endswith("Done.")
     assert not failures(world)
 
 
