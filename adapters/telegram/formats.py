@@ -8,17 +8,11 @@ from adapters.contract.chat import Content
 from adapters.markdown import Format, utf8_size, utf16_size
 from adapters.telegram import markup
 
-_RICH_SIZE = 32_768
-_RICH_BLOCKS = 500
 _NO_PREVIEW = {"is_disabled": True}
 
 
-def _rich_size(text: str) -> int:
-    """The fuller of two allowances: bytes, and blocks, of which a line is taken to be one."""
-    return max(utf8_size(text), (text.count("\n") + 2) * _RICH_SIZE // _RICH_BLOCKS)
-
-
-RICH = Format(markup.RICH, _RICH_SIZE, _rich_size)
+# The limit is stated in characters. Bytes are within it however the server counts.
+RICH = Format(markup.RICH, 32_768, utf8_size)
 HTML = Format(markup.HTML, MessageLimit.MAX_TEXT_LENGTH, utf16_size)
 PLAIN = Format(markup.PLAIN, MessageLimit.MAX_TEXT_LENGTH, utf16_size)
 

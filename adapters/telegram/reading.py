@@ -8,14 +8,13 @@ from typing import Any
 from adapters.contract.inbound import Attachment
 from adapters.telegram.updates import Post
 
-COMMANDS = {
+MENU = {
     "new": "Start a new conversation",
     "stop": "Stop the answer",
     "retry": "Ask again after an answer was cut off",
-    "agents": "List the agents",
-    "use": "Talk to another agent",
     "help": "Show what I can do",
 }
+_OUR_COMMANDS = {*MENU, "start", "agents", "use"}
 _COMMAND = re.compile(r"/(\w+)(?:@(\w+))?(?=\s|$)", re.ASCII)
 
 # Telegram gives most of these neither a name nor a type.
@@ -90,7 +89,7 @@ def words(post: Post, bot: Identity) -> Words:
         return Words(text, to_us, True)
     text = "/help" if name == "start" else f"/{name}{text[command.end() :]}"
     # A command that names no bot goes to all of a group's bots.
-    return Words(text, to_us or bool(target) or name == "start" or name in COMMANDS, to_others)
+    return Words(text, to_us or bool(target) or name in _OUR_COMMANDS, to_others)
 
 
 def plain_text(post: Post) -> str:

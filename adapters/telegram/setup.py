@@ -10,7 +10,7 @@ from adapters.contract.errors import Permanent, PlatformError, Unauthorized
 from adapters.contract.setup import Finding, Setup
 from adapters.telegram.api import BotApi
 from adapters.telegram.polling import REMOVE_WEBHOOK
-from adapters.telegram.reading import COMMANDS
+from adapters.telegram.reading import MENU
 from adapters.telegram.settings import TelegramSettings
 from adapters.telegram.updates import KINDS
 
@@ -73,7 +73,7 @@ class TelegramSetup(Setup[TelegramSettings]):
     async def _offer_commands(self) -> None:
         """Fill the command menu, unless the bot's owner has written one."""
         if not await self._api.call("getMyCommands"):
-            menu = [{"command": name, "description": text} for name, text in COMMANDS.items()]
+            menu = [{"command": name, "description": text} for name, text in MENU.items()]
             await self._api.call("setMyCommands", {"commands": menu})
 
 

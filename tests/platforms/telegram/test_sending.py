@@ -73,7 +73,9 @@ async def test_a_server_without_rich_messages_is_asked_only_once(telegram):
     assert len(world.sim.refusals) == 1
 
 
-@pytest.mark.parametrize("switches", [{"drafts": False, "rich": False}, {"chats_take_drafts": False}])
+@pytest.mark.parametrize(
+    "switches", [{"drafts": False, "rich": False}, {"chats_take_drafts": False}]
+)
 async def test_without_drafts_a_private_answer_grows_by_edits(telegram, switches):
     world = await telegram(**switches)
     world.agent.will(text(counted(20), pause=0.5))
