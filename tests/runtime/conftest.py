@@ -1,6 +1,7 @@
 import aiohttp
 import pytest
 
+from gateway.settings import Settings
 from gateway.store.files import SqlFiles
 from gateway.store.opening import open_database
 from gateway.store.prompts import SqlPrompts
@@ -71,7 +72,7 @@ async def agent():
 
 @pytest.fixture
 async def database(tmp_path):
-    database = open_database(tmp_path / "store")
+    database = open_database(Settings(data_dir=tmp_path / "store"))
     yield database
     await database.close()
 

@@ -31,9 +31,7 @@ async def test_two_turns_with_an_image_and_a_tool_call(start, platform, framewor
     world = await start(platform, THREADLINE_AGENT_URL=framework.url)
     room = await world.ask("the weather here?", files=[PICTURE])
     assert room.text.count("The tool said: sunny in Oslo") == 1
-    await world.stop()
-    await asyncio.sleep(2)
-    await world.start()
+    await world.restart()
     await world.ask("thanks", room)
     assert room.text.count("Questions: 2. Images: 1. Last: thanks") == 1
     seen = framework.seen[-1]
