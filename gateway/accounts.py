@@ -2,20 +2,20 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
 
 from adapters.contract.adapter import Adapter, Duty
-from adapters.contract.errors import PlatformError, Wait
+from adapters.contract.errors import PlatformError, Throttled, Wait
 from adapters.contract.inbound import Conversation, Event, Sender
 from adapters.pool import Pool
 from gateway.backoff import backoff
 from gateway.config import AccountConfig
 from gateway.health import Health
 from gateway.metrics import Metrics
-from gateway.reply.budget import Budgets
+from gateway.reply.budget import WHOLE_ACCOUNT, Budgets
 from gateway.store import conversations, memory
 from gateway.store.database import Database, StoreUnavailable, T
 from runtime.files import File, FileStore
@@ -75,6 +75,15 @@ class Account:
                 return await self.adapter.describe(sender)
         except (PlatformError, TimeoutError):
             return sender
+
+    async def heed(self, error: PlatformError, waits: Iterator[float]) -> None:
+        """Stop a refused call's whole scope for the time it demands, or else for one of `waits`."""
+        if isinstance(error, Throttled):
+            self.metrics.throttled.labels(self.name).inc()
+        if isinstance(error, Wait) and (error.seconds or isinstance(error, Throttled)):
+            seconds = error.seconds or next(waits)
+            log.warning("%s waits %.0f s: %s", self.name, seconds, error)
+            await self.budgets.pause(error.scope or WHOLE_ACCOUNT, seconds)
 
     async def connect(self) -> None:
         await self._until_it_works("connecting", self.budgets.load_pauses)

@@ -3,6 +3,11 @@
 import random
 from collections.abc import Iterator
 
+# A call that a platform has not taken in this time makes its job a dead letter.
+PATIENCE_SECONDS = 24 * 3600
+# Faults on one call, while the platform answers others, before the call itself is to blame.
+MAX_FAULTS = 30
+
 
 def backoff(longest: float = 10) -> Iterator[float]:
     """Doubling from half a second, and scattered so that callers do not return all at once."""

@@ -60,7 +60,7 @@ class Settings(BaseModel):
         None, description="the file of accounts, agents and routes, if not ./threadline.toml"
     )
     agent_patience_seconds: Seconds = Field(
-        10, description="how long an agent that cannot be reached is tried again"
+        15, description="how long an agent that cannot be reached is tried again"
     )
 
     data_dir: Path = Field(Path(".threadline"), description="the folder for the store and files")

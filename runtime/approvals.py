@@ -145,8 +145,6 @@ class Approvals:
 
         await self._store.revise(session_id, bring_forward)
 
-    # The rest is for the runtime.
-
     def draft(
         self, session_id: str, requester: str, questions: Sequence[Question], deadline: float
     ) -> list[Asked]:

@@ -58,8 +58,6 @@ class Content:
 
     text: str
     format: Format
-    final: bool = True
-    """False while the message will still be edited."""
     files: Sequence[File] = ()
     """Only for a chat that declares `one_message`."""
 

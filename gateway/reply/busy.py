@@ -13,6 +13,7 @@ from gateway.reply.line import Line
 
 # An answer that begins sooner than this needs no sign, which could only arrive after it.
 _QUIET_SECONDS = 0.15
+_LOOK_AGAIN_SECONDS = 4
 
 
 async def show_typing(line: Line, answer: Answer, delivery: Delivery) -> None:
@@ -20,8 +21,11 @@ async def show_typing(line: Line, answer: Answer, delivery: Delivery) -> None:
         return
     await wait_at_most(answer.finished, _QUIET_SECONDS)
     while not answer.finished.is_set():
-        started, wait = time.monotonic(), line.spare_in(Operation.TYPING)
-        if not wait and not delivery.showing:
+        # A status carries the stop button, so only a native stream, which has its own, replaces it.
+        needless = delivery.streaming if isinstance(typing, Status) else delivery.showing
+        started = time.monotonic()
+        wait = _LOOK_AGAIN_SECONDS if needless else line.spare_in(Operation.TYPING)
+        if not wait:
             await line.briefly(Operation.TYPING, typing.show)
         await wait_at_most(answer.finished, started + (wait or typing.interval) - time.monotonic())
 
@@ -30,7 +34,8 @@ async def hold_the_line(line: Line, answer: Answer) -> None:
     if (seconds := line.chat.holding_after) is not None:
         await wait_at_most(answer.finished, seconds)
         if not answer.finished.is_set():
-            await say(line, wording.STILL_WORKING, "holding")
+            with suppress(Permanent):
+                await say(line, wording.STILL_WORKING, "holding")
 
 
 async def clear_status(line: Line, delivered: asyncio.Event, *, awaiting_answer: bool) -> None:

@@ -30,6 +30,10 @@ class Delivery:
     def showing(self) -> bool:
         return bool(self._writer and self._writer.showing)
 
+    @property
+    def streaming(self) -> bool:
+        return self._record.streaming
+
     async def deliver(self) -> None:
         """Raises `Permanent` if the text cannot be delivered."""
         reply, record = self._reply, self._record
@@ -61,7 +65,7 @@ class Delivery:
         await self._settle_doubts()
         if (message := record.message) and (edits := chat.edits):
             if record.closing_text:
-                content = Content(record.closing_text, chat.formats[record.format])
+                content = Content(record.closing_text, self._reply.format)
                 with suppress(PlatformError):
                     await self._line.persist(
                         Operation.EDIT, lambda: edits.edit(message.id, content)
@@ -79,7 +83,7 @@ class Delivery:
         await close_as_it_stands(reply)
         if not record.sending_since or record.text_done:
             return
-        content = Content(record.sending_text, chat.formats[record.format])
+        content = Content(record.sending_text, reply.format)
         found = await self._line.look_for(record.tag, content, record.sending_since)
         if found and chat.edits:
             record.message = Sent(id=found)

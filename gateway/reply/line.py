@@ -12,24 +12,18 @@ from adapters.contract.errors import (
     Permanent,
     PlatformError,
     ServerFault,
-    Throttled,
     Wait,
 )
 from adapters.contract.inbound import Conversation
 from gateway.accounts import Account
-from gateway.backoff import backoff
+from gateway.backoff import MAX_FAULTS, PATIENCE_SECONDS, backoff
 from gateway.queue.job import Job
-from gateway.reply.budget import WHOLE_ACCOUNT
 from gateway.store.database import T
 from gateway.tracing import span
 
 log = logging.getLogger(__name__)
 
 Call = Callable[[], Awaitable[T]]
-# An answer that a platform has not taken in this time becomes a dead letter.
-_PATIENCE_SECONDS = 24 * 3600
-# Faults on one call, while the platform answers others, before the call itself is to blame.
-_MAX_FAULTS = 30
 # A send without a response is repeated once: a rare duplicate is better than a hole.
 _MAX_UNANSWERED = 2
 _MOMENT_SECONDS = 3
@@ -56,12 +50,7 @@ class Line:
                 result = await call()
         except PlatformError as error:
             self.account.health.call_failed(error)
-            if isinstance(error, Throttled):
-                self.account.metrics.throttled.labels(self.account.name).inc()
-            if isinstance(error, Wait) and (error.seconds or isinstance(error, Throttled)):
-                seconds = error.seconds or next(self._throttle_waits)
-                log.warning("%s waits %.0f s: %s", self.account.name, seconds, error)
-                await self.budgets.pause(error.scope or WHOLE_ACCOUNT, seconds)
+            await self.account.heed(error, self._throttle_waits)
             raise
         finally:
             slot.end(used=True)
@@ -84,7 +73,7 @@ class Line:
         through: tuple[type[PlatformError], ...] = (Wait, OutcomeUnknown),
     ) -> T:
         """Repeat the call while it fails in one of the ways in `through`."""
-        waits, deadline = backoff(), time.monotonic() + _PATIENCE_SECONDS
+        waits, deadline = backoff(), time.monotonic() + PATIENCE_SECONDS
         while True:
             try:
                 return await self.attempt(operation, call)
@@ -125,7 +114,7 @@ class Line:
                 if await self._was_answering():
                     faults += 1
                     unanswered += not isinstance(error, ServerFault)
-                if faults >= _MAX_FAULTS:
+                if faults >= MAX_FAULTS:
                     raise Permanent(f"the platform keeps failing on it: {error}") from None
 
     def count_doubt(self) -> None:

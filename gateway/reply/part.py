@@ -26,6 +26,12 @@ class Reply:
     async def save(self, *together: Work[object]) -> None:
         await self.line.job.save(self.checkpoint, self.record, *together)
 
+    @property
+    def format(self) -> Format:
+        """The best of the chat's formats that it has not refused."""
+        formats = self.line.chat.formats
+        return formats[min(self.record.format, len(formats) - 1)]
+
     def scaled(self, format: Format) -> Format:
         return replace(format, limit=int(format.limit * self.record.scale))
 

@@ -21,7 +21,7 @@ _EDIT_SPACING = 1.6
 class PostedPart(Part):
     def __init__(self, reply: Reply) -> None:
         super().__init__(reply)
-        self._format = self.chat.formats[self.record.format]
+        self._format = reply.format
         self._pager = Pager(reply.scaled(self._format), self.record.start)
         self._drafts = self.chat.drafts
         self._editable = True
@@ -60,7 +60,7 @@ class PostedPart(Part):
         return self._with_status(page.text) not in ("", self._shown)
 
     async def show(self, page: Page) -> None:
-        content = Content(self._with_status(page.text) or self._shown or "", self._format, False)
+        content = Content(self._with_status(page.text) or self._shown or "", self._format)
         if self._drafts and not self.record.message:
             drafts = self._drafts
             try:

@@ -71,7 +71,9 @@ class Writer:
         if final or page.full:
             await part.finish(page)
             await self._next_message(page)
-        elif not (part.operation and (part.has_news(page) or part.heartbeat_in() == 0)):
+        elif part.operation is None:
+            self._update_at = time.monotonic() + _NO_QUOTA_SECONDS
+        elif not part.has_news(page) and part.heartbeat_in() != 0:
             await wait_at_most(answer.changed, part.wake_in())
         elif not self._start_stream():
             await self._update(part.operation, page)
@@ -137,7 +139,7 @@ class Writer:
         if isinstance(error, TooLong) and record.scale > _SMALLEST_SCALE:
             record.scale *= _SHRINK
         elif isinstance(error, BadMarkup) and not streamed:
-            if record.format + 1 == len(self._line.chat.formats):
+            if record.format + 1 >= len(self._line.chat.formats):
                 raise Permanent(f"every format was refused: {error}")
             record.format += 1
         elif not streamed:

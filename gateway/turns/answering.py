@@ -131,7 +131,10 @@ class Answering:
         return await self._complete(ending, has_content=builder.has_content)
 
     async def _complete(self, ending: Ending, *, has_content: bool) -> _Completed:
-        answer = self._answer
+        answer, turn = self._answer, self._turn
+        if not turn.messages and ending.outcome not in ("answered", "paused"):
+            # Decisions that never reached the agent must not ride along with some later question.
+            await self._services.chat.approvals.consume(turn.session_id, turn.requester.id)
         notice = self._notice(ending, has_content=has_content)
         # The notice joins the answer only once it is stored, or a crash could show it wrongly.
         if notice:

@@ -90,7 +90,7 @@ def _text(turn: Turn, downloads: Downloads) -> str:
             sections.append(f"[In reply to:]\n{_quoted(message.quote)}")
         sections += [message.text, *(f"[Also sent: {note}]" for note in message.notes)]
     sections += [
-        f"[The attachment {name!r} could not be read: {reason}.]"
+        f"[{f'The attachment {name!r}' if name else 'An attachment'} could not be read: {reason}.]"
         for name, reason in downloads.unread
     ]
     return "\n\n".join(filter(None, sections))

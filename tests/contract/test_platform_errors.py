@@ -68,7 +68,7 @@ async def test_answers_arrive_when_the_platform_recovers(world, kind):
     world.sim.faults.clear()
     await world.settle()
     assert numbered_in(room.text) == ANSWER.split()
-    assert "calls" not in health.problems
+    assert not {"calls", "fetching"} & set(health.problems)
     assert len(world.agent.runs) == 1
 
 

@@ -192,3 +192,13 @@ async def test_a_mail_approves_only_with_the_code_on_its_first_line(start):
     assert len(world.agent.runs) == 1
     await world.ask(f"What is this?\n\n{prompt}", room)
     assert approved(world.agent.runs[1]) == [False]
+
+
+async def test_an_approval_that_could_not_be_delivered_does_not_ride_on_a_later_question(world):
+    room = await paused(world)
+    await world.agent.go_down()
+    await choose(world, room, "Approve")
+    assert "could not reach the agent" in room.text
+    await world.agent.come_up()
+    await world.ask("hello", room)
+    assert [decisions(run) for run in world.agent.runs] == [[], []]

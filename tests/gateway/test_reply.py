@@ -107,3 +107,13 @@ async def test_an_answer_stays_whole_through_any_run_of_refusals(start, platform
     room = await world.ask("go", world.sim.room(group=seed % 2 == 0))
     assert numbered_in(room.text) == numbered_in(answer)
     assert not any(message.streaming for message in room.answers)
+
+
+async def test_a_reply_by_edits_has_slacks_stop_button_too(start):
+    world = await start("slack")
+    world.sim.can_stream = False
+    world.agent.will(text(numbered(10), pause=2))
+    room = world.sim.room()
+    await world.sim.say(room, "go")
+    await asyncio.sleep(5)
+    assert room.typing
