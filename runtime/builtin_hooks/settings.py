@@ -1,0 +1,57 @@
+"""The settings of the hooks that ship with Threadline. Each is off until its table is given."""
+
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+
+
+class GuardSettings(_Table):
+    deny: list[str] = Field(default_factory=list)
+    """Regular expressions, matched without regard to case. A match ends the run."""
+    mask: list[str] = Field(default_factory=list)
+    """Regular expressions whose matches are hidden."""
+    mask_secrets: bool = False
+    message: str = Field(default="", max_length=1000)
+    """What the user is told when `deny` matches."""
+
+
+class GuardrailSettings(_Table):
+    input: GuardSettings | None = None
+    output: GuardSettings | None = None
+
+
+class ModelSettings(_Table):
+    """A model at an OpenAI-compatible address."""
+
+    base_url: str
+    model: str = Field(min_length=1)
+    api_key: SecretStr | None = None
+    timeout_seconds: float = Field(default=60, gt=0, allow_inf_nan=False)
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_address(cls, value: str) -> str:
+        parts = urlsplit(value)
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            raise ValueError("must be an http or https address, such as http://localhost:8000/v1")
+        return value.rstrip("/")
+
+
+class MultimodalSettings(ModelSettings):
+    max_attachments: int = Field(default=20, ge=1)
+    """How many of a conversation's latest attachments the agent can look at."""
+
+
+class TranscriptionSettings(ModelSettings):
+    language: str = ""
+    """An ISO 639-1 code. Without one, the model detects the language."""
+
+
+class HookSettings(_Table):
+    guardrails: GuardrailSettings = GuardrailSettings()
+    multimodal: MultimodalSettings | None = None
+    transcription: TranscriptionSettings | None = None

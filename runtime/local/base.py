@@ -1,0 +1,66 @@
+"""What the runners of in-process agents share."""
+
+import asyncio
+from abc import abstractmethod
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+
+from ag_ui.core import BaseEvent, EventType
+
+from runtime.errors import Failure, RunFailure
+from runtime.messages import Json
+from runtime.runner import RunInput, Runner
+
+Events = AsyncGenerator[BaseEvent | Json, None]
+
+_BATCH = 256
+_TIDYING_SECONDS = 5
+
+
+class LocalRunner(Runner):
+    reports_tool_calls = False
+
+    @abstractmethod
+    def events(self, run: RunInput) -> Events:
+        """The run's AG-UI events, up to RUN_FINISHED."""
+
+    async def stream(self, run: RunInput) -> AsyncGenerator[list[Json], None]:
+        # In a task of its own: an agent's timeouts and task groups must not cancel the reader.
+        ready: asyncio.Queue[Json | RunFailure] = asyncio.Queue(_BATCH)
+        task = asyncio.create_task(self._produce(run, ready))
+        try:
+            while True:
+                batch = [await ready.get(), *(ready.get_nowait() for _ in range(ready.qsize()))]
+                yield [each for each in batch if isinstance(each, dict)]
+                if isinstance(batch[-1], RunFailure):
+                    raise batch[-1]
+        finally:
+            if task.cancel():
+                await asyncio.wait([task], timeout=_TIDYING_SECONDS)
+
+    async def _produce(self, run: RunInput, ready: asyncio.Queue[Json | RunFailure]) -> None:
+        last: Json | RunFailure = RunFailure(Failure.CUT_OFF, "the agent's stream ended early")
+        try:
+            async with aclosing(self.events(run)) as events:
+                async for event in events:
+                    if isinstance(event, BaseEvent) and event.type is EventType.RAW:
+                        continue
+                    wire = as_json(event)
+                    # Kept back, so that the framework finishes its own work before we stop it.
+                    if wire["type"] in ("RUN_FINISHED", "RUN_ERROR"):
+                        last = last if isinstance(last, dict) else wire
+                    else:
+                        await ready.put(wire)
+        except Exception as error:
+            last = RunFailure.of(error)
+        except (SystemExit, asyncio.CancelledError) as error:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            last = RunFailure(Failure.FAILED, f"the agent raised {type(error).__name__}")
+        await ready.put(last)
+
+
+def as_json(event: BaseEvent | Json) -> Json:
+    if isinstance(event, dict):
+        return event
+    return event.model_dump(mode="json", by_alias=True, exclude_none=True, fallback=repr)
