@@ -21,6 +21,10 @@ class Platform:
     """A function from `ManifestOptions` to `Manifest`. It raises ValueError for what is missing."""
     obtained: tuple[str, ...] = ()
     """Settings that `Setup.obtain` provides, which `init` need not ask for."""
+    directions: str = ""
+    """How to create the bot, in a sentence or two, which `init` shows before it asks."""
+    insiders: str = ""
+    """Who is admitted when there is no allow list, if anyone is."""
     bare_commands: bool = False
     """The platform keeps the slash for itself, so `stop` alone is the command."""
     tells_refused: bool = True

@@ -10,8 +10,18 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-# Marks, as `json_schema_extra`, a secret that is ours to choose and that `init` generates.
+# Marks for `init`, given as a field's `json_schema_extra`.
 GENERATED: dict[str, Any] = {"generated": True}
+"""A secret that is ours to choose."""
+ASKED: dict[str, Any] = {"asked": True}
+"""Optional, but most accounts need it."""
+FOR_WEBHOOK: dict[str, Any] = {"for_webhook": True}
+"""Required with a webhook, and of no use without one."""
+
+
+def instead_of_webhook(way: str) -> dict[str, Any]:
+    """Marks the switch or credential that turns on a way of receiving with no public address."""
+    return {"instead_of_webhook": way}
 
 
 def is_loopback(host: str) -> bool:
@@ -48,3 +58,13 @@ class AccountSettings(BaseModel):
     approvers: Words = Field((), description="who answers approvals, in place of the requester")
     allow_bots: bool = Field(False, description="whether other bots may mention this one")
     rate_scale: float = Field(1, gt=0, description="multiplies the account-wide rate budgets")
+
+    @property
+    def uses_webhook(self) -> bool:
+        """Whether events arrive only if the gateway has a public address."""
+        return True
+
+
+def allow_list(entries: str) -> Any:
+    """The field `allow`, with what this platform's entries look like."""
+    return Field((), description=f"who may talk to the bot: {entries}, or * for everyone")

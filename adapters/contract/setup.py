@@ -1,12 +1,17 @@
 """What `init`, `doctor`, `manifest` and webhook registration ask of a platform."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic
+from typing import Generic, Protocol, runtime_checkable
 
 from adapters.contract.adapter import SettingsT
+from adapters.contract.inbound import Sender
 from adapters.pool import Pool
+
+REGISTER = "run `threadline serve` with THREADLINE_PUBLIC_URL set, or with --tunnel"
+TAKE_OVER = "if nothing there needs this bot, run `threadline serve --take-over`"
+"""The fix, word for word, for a webhook that points at another deployment."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +21,8 @@ class Finding:
     text: str
     fix: str = ""
     """What to do about it. A finding with a fix is a failure."""
+    is_note: bool = False
+    """It is advice, or something that only the operator can confirm."""
 
 
 class Setup(ABC, Generic[SettingsT]):
@@ -38,6 +45,7 @@ class Setup(ABC, Generic[SettingsT]):
         """Point the platform at `url`, or say where to paste it.
 
         A webhook that points elsewhere is left alone and reported, unless `take_over` is set.
+        An account that uses no webhook may be given an empty `url`.
         """
 
     @classmethod
@@ -49,6 +57,14 @@ class Setup(ABC, Generic[SettingsT]):
         `values` and the result are keyed by field name.
         """
         return {}
+
+
+@runtime_checkable
+class MeetsSenders(Protocol):
+    """A `Setup` that sees who writes to a bot with no webhook, so nobody need look up their id."""
+
+    def senders(self) -> AsyncIterator[Sender]:
+        """The author of each direct message, as it comes. The messages are left for `serve`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,3 +81,5 @@ class Manifest:
     filename: str
     data: bytes
     is_text: bool
+    directions: str = ""
+    """What to do with it."""

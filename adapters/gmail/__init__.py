@@ -10,6 +10,8 @@ PLATFORM = Platform(
     adapter="adapters.gmail.adapter:GmailAdapter",
     setup="adapters.gmail.setup:GmailSetup",
     obtained=("refresh_token",),
+    directions="In the Google Cloud console, enable the Gmail API, set up the OAuth consent "
+    "screen, and create an OAuth client of type Desktop app.",
     bare_commands=True,
     signs_messages=True,
     tells_refused=False,

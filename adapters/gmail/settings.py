@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field, SecretStr, field_validator, model_validator
 
-from adapters.contract.settings import AccountSettings, SecureUrl, Words
+from adapters.contract.settings import AccountSettings, SecureUrl, Words, allow_list
 
 _CLIENT = "of a Desktop app OAuth client, in the Google Cloud console under Credentials"
 
@@ -28,7 +28,8 @@ class Endpoints(AccountSettings):
 class GmailSettings(Endpoints):
     client_id: str = Field(description=f"the client ID {_CLIENT}")
     client_secret: SecretStr = Field(description=f"the client secret {_CLIENT}")
-    refresh_token: SecretStr = Field(description="`threadline init` gets it by your consent")
+    refresh_token: SecretStr = Field(description="what `threadline init` gets by your consent")
+    allow: Words = allow_list("e-mail addresses, and @example.com for a domain")
     topic: str | None = Field(
         None, description="for push: the Pub/Sub topic, as projects/PROJECT/topics/TOPIC"
     )
@@ -49,6 +50,10 @@ class GmailSettings(Endpoints):
         False,
         description="whether mail from the mailbox's own Workspace domain needs no authentication",
     )
+
+    @property
+    def uses_webhook(self) -> bool:
+        return bool(self.topic)
 
     @field_validator("allow", "approvers", "aliases")
     @classmethod

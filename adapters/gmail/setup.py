@@ -14,7 +14,7 @@ _WHOLE_MAILBOX = {"https://mail.google.com/", "https://www.googleapis.com/auth/g
 _SENDING = {*_WHOLE_MAILBOX, consent.SEND, "https://www.googleapis.com/auth/gmail.compose"}
 _READING = {*_WHOLE_MAILBOX, consent.READ}
 _CONSENT_AGAIN = "run `threadline init` to consent again"
-_POLLING = Finding("The mailbox is polled, which needs no public address")
+_POLLING = Finding("the mailbox is polled, which needs no public address")
 
 
 class GmailSetup(Setup[GmailSettings]):
@@ -30,9 +30,9 @@ class GmailSetup(Setup[GmailSettings]):
             return [Finding(f"Google refuses the credentials ({error})", fix)]
         granted = self._api.tokens.scopes
         return [
-            Finding(f"Signed in as {profile.email_address}"),
+            Finding(f"signed in as {profile.email_address}"),
             *(
-                Finding(f"The token may not {act} mail", f"{_CONSENT_AGAIN}, and tick every box")
+                Finding(f"the token may not {act} mail", f"{_CONSENT_AGAIN}, and tick every box")
                 for act, scopes in (("read", _READING), ("send", _SENDING))
                 if granted and scopes.isdisjoint(granted)
             ),
@@ -44,7 +44,7 @@ class GmailSetup(Setup[GmailSettings]):
             return [_POLLING]
         if not (url or self.settings.push_audience):
             fix = "set THREADLINE_PUBLIC_URL or GMAIL_PUSH_AUDIENCE, or unset GMAIL_TOPIC to poll"
-            return [Finding("The audience of pushes is not known, so all are refused", fix)]
+            return [Finding("the audience of pushes is not known, so all are refused", fix)]
         try:
             # No call reads a watch. This one at most renews what `serve` keeps up anyway.
             await self._api.watch(topic)
@@ -67,7 +67,8 @@ class GmailSetup(Setup[GmailSettings]):
             f"--push-auth-service-account={self.settings.push_service_account}",
             f"--push-auth-token-audience={self.settings.push_audience or url}",
         ]
-        return Finding(f"Point the topic's push subscription here: {shlex.join(command)}")
+        text = f"point the topic's push subscription here: {shlex.join(command)}"
+        return Finding(text, is_note=True)
 
     @classmethod
     async def obtain(

@@ -7,4 +7,5 @@ PLATFORM = Platform(
     settings=InstagramSettings,
     adapter="adapters.instagram.adapter:InstagramAdapter",
     setup="adapters.instagram.setup:InstagramSetup",
+    directions="At https://developers.facebook.com/apps, create an app with Instagram.",
 )

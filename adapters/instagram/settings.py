@@ -1,6 +1,6 @@
 from pydantic import Field
 
-from adapters.contract.settings import SecureUrl
+from adapters.contract.settings import SecureUrl, Words, allow_list
 from adapters.meta.settings import GraphId, MetaSettings, Token
 
 
@@ -15,6 +15,7 @@ class InstagramSettings(MetaSettings):
     page_id: GraphId | None = Field(
         None, description="only with Facebook Login: the id of the Page that the account is on"
     )
+    allow: Words = allow_list("Instagram-scoped user ids")
     api_url: SecureUrl = Field(
         "https://graph.instagram.com",
         description="the Graph API's address; https://graph.facebook.com with Facebook Login",

@@ -7,4 +7,5 @@ PLATFORM = Platform(
     settings=MessengerSettings,
     adapter="adapters.messenger.adapter:MessengerAdapter",
     setup="adapters.messenger.setup:MessengerSetup",
+    directions="At https://developers.facebook.com/apps, create an app with Messenger.",
 )

@@ -1,5 +1,6 @@
 from pydantic import Field
 
+from adapters.contract.settings import ASKED, Words, allow_list
 from adapters.meta.settings import GraphId, MetaSettings, Token
 
 
@@ -8,5 +9,8 @@ class MessengerSettings(MetaSettings):
         description="the Page's token, from Messenger > Messenger API Settings in the Meta app"
     )
     page_id: GraphId | None = Field(
-        None, description="the Page's id, shown beside its token; by default the API is asked"
+        None,
+        description="the Page's id, shown beside its token; by default the API is asked",
+        json_schema_extra=ASKED,
     )
+    allow: Words = allow_list("Page-scoped user ids")

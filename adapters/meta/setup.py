@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from adapters.contract.errors import Permanent, Unauthorized
-from adapters.contract.setup import Finding, Setup
+from adapters.contract.setup import REGISTER, TAKE_OVER, Finding, Setup
 from adapters.meta.adapter import MetaSettingsT
 from adapters.meta.graph import Graph
 from adapters.meta.payload import Json, number_at, objects_at, text_at, value_at
 from adapters.pool import Pool
 
-_REGISTER = "run `threadline serve` with THREADLINE_PUBLIC_URL set, or with --tunnel"
 _SOON = 7 * 24 * 3600
 
 
@@ -85,23 +84,24 @@ class MetaSetup(Setup[MetaSettingsT]):
             fix = f"set {self.prefix}_APP_SECRET from App settings > Basic of the token's own app"
             return [bot, Finding("the app secret is refused", fix)]
         if not app:
-            return [bot, Finding("the app secret and the permissions cannot be checked by API")]
+            text = "the app secret and the permissions cannot be checked by API"
+            return [bot, Finding(text, is_note=True)]
         return [bot, *await self._check_token(app)]
 
     async def check_webhook(self, url: str | None) -> Sequence[Finding]:
         if not url:
-            return [Finding("messages arrive only at a public address", _REGISTER)]
+            return [Finding("messages arrive only at a public address", REGISTER)]
         app = await self._app()
         findings = [await self._check_address(app, url) if app else self._paste(url)]
         if not await self.is_subscribed(app):
-            findings.append(Finding("the account does not send its messages to the app", _REGISTER))
+            findings.append(Finding("the account does not send its messages to the app", REGISTER))
         return findings
 
     async def register(self, url: str, take_over: bool) -> Finding:
         app = await self._app()
         current = await self.current_url(app) if app else ""
         if current not in ("", url) and not take_over:
-            return self._elsewhere(current, url)
+            return _elsewhere(current)
         # Subscribing again would drop an address that a business account has of its own.
         if not await self.is_subscribed(app):
             await self.subscribe()
@@ -135,7 +135,7 @@ class MetaSetup(Setup[MetaSettingsT]):
         try:
             token = await app.graph.post("debug_token", data=form)
         except Permanent:
-            return [Finding("the permissions cannot be checked by API")]
+            return [Finding("the permissions cannot be checked by API", is_note=True)]
         findings = []
         granted = value_at(token, "data", "scopes")
         if isinstance(granted, list):
@@ -147,26 +147,27 @@ class MetaSetup(Setup[MetaSettingsT]):
         expiry = number_at(token, "data", "expires_at")
         if expiry and expiry < time.time() + _SOON:
             hours = (expiry - time.time()) / 3600
-            findings.append(Finding(f"the token expires in {hours:.0f} hours"))
+            findings.append(Finding(f"the token expires in {hours:.0f} hours", is_note=True))
         return findings
 
     async def _check_address(self, app: App, url: str) -> Finding:
         current = await self.current_url(app)
         if not current:
-            return Finding("the app has no webhook", _REGISTER)
+            return Finding("the app has no webhook", REGISTER)
         if current != url:
-            return self._elsewhere(current, url)
+            return _elsewhere(current)
         if missing := [name for name in self.fields if name not in app.fields]:
-            return Finding(f"the webhook is not subscribed to {', '.join(missing)}", _REGISTER)
+            return Finding(f"the webhook is not subscribed to {', '.join(missing)}", REGISTER)
         return Finding(f"the webhook is {url}")
-
-    def _elsewhere(self, current: str, url: str) -> Finding:
-        # Another deployment's query string may hold its secret.
-        text = f"the webhook points at {current.partition('?')[0]}"
-        return Finding(text, f"if nothing there needs it, {self._paste(url).text}")
 
     def _paste(self, url: str) -> Finding:
         return Finding(
             f"paste {url} and the value of {self.prefix}_VERIFY_TOKEN at {self.dashboard} "
-            f"in the Meta app, and subscribe to {', '.join(self.fields)}"
+            f"in the Meta app, and subscribe to {', '.join(self.fields)}",
+            is_note=True,
         )
+
+
+def _elsewhere(current: str) -> Finding:
+    # Another deployment's query string may hold its secret.
+    return Finding(f"the webhook points at {current.partition('?')[0]}", TAKE_OVER)

@@ -10,5 +10,8 @@ PLATFORM = Platform(
     adapter="adapters.slack.adapter:SlackAdapter",
     setup="adapters.slack.setup:SlackSetup",
     manifest="adapters.slack.manifest:manifest",
+    directions="At https://api.slack.com/apps, create an app from the output of "
+    "`threadline manifest slack`, and install it.",
+    insiders="everyone in the bot's workspace",
     bare_commands=True,
 )

@@ -50,4 +50,8 @@ def manifest(options: ManifestOptions) -> Manifest:
             "token_rotation_enabled": False,
         },
     }
-    return Manifest("slack.json", f"{json.dumps(app, indent=2)}\n".encode(), is_text=True)
+    directions = (
+        f"This manifest is for {options.webhook_url or 'Socket Mode'}. At "
+        "https://api.slack.com/apps, choose Create New App, then From a manifest, and paste it."
+    )
+    return Manifest("slack.json", f"{json.dumps(app, indent=2)}\n".encode(), True, directions)

@@ -4,7 +4,14 @@ from typing import Self
 
 from pydantic import Field, SecretStr, field_validator, model_validator
 
-from adapters.contract.settings import AccountSettings, SecureUrl
+from adapters.contract.settings import (
+    FOR_WEBHOOK,
+    AccountSettings,
+    SecureUrl,
+    Words,
+    allow_list,
+    instead_of_webhook,
+)
 
 
 class SlackSettings(AccountSettings):
@@ -13,14 +20,22 @@ class SlackSettings(AccountSettings):
         "at https://api.slack.com/apps"
     )
     signing_secret: SecretStr | None = Field(
-        None, description="for webhooks: the Signing Secret, under the app's Basic Information"
+        None,
+        description="for webhooks: the Signing Secret, under the app's Basic Information",
+        json_schema_extra=FOR_WEBHOOK,
     )
     app_token: SecretStr | None = Field(
         None,
         description="for Socket Mode, which needs no public address: an App-Level Token (xapp-...) "
         "with connections:write, under the app's Basic Information",
+        json_schema_extra=instead_of_webhook("Socket Mode"),
     )
+    allow: Words = allow_list("user ids (U...) and channel ids (C...)")
     api_url: SecureUrl = Field("https://slack.com/api/", description="the Web API's address")
+
+    @property
+    def uses_webhook(self) -> bool:
+        return not self.app_token
 
     @field_validator("bot_token", "signing_secret", "app_token")
     @classmethod

@@ -10,7 +10,7 @@ from adapters.slack.settings import SlackSettings
 
 _APPS = "https://api.slack.com/apps"
 _BOT_TOKEN_FIX = (
-    f"Set SLACK_BOT_TOKEN to the Bot User OAuth Token, under OAuth & Permissions at {_APPS}."
+    f"set SLACK_BOT_TOKEN to the Bot User OAuth Token, under OAuth & Permissions at {_APPS}"
 )
 
 
@@ -22,14 +22,14 @@ class SlackSetup(Setup[SlackSettings]):
         except Unauthorized as error:
             return [Finding(f"Slack refuses the bot token ({error})", _BOT_TOKEN_FIX)]
         if not me.get("bot_id"):
-            return [Finding("The token is a person's, not a bot's", _BOT_TOKEN_FIX)]
+            return [Finding("the token is a person's, not a bot's", _BOT_TOKEN_FIX)]
         findings = [Finding(f"@{me.get('user')} in the workspace {me.get('team')}")]
         if (listed := me.headers.get("x-oauth-scopes")) is not None:
             granted = listed.replace(",", " ").split()
             findings += [
                 Finding(
-                    f"Without the scope {scope}, the bot cannot {purpose}",
-                    f"Add it under OAuth & Permissions at {_APPS}, and reinstall the app.",
+                    f"without the scope {scope}, the bot cannot {purpose}",
+                    f"add it under OAuth & Permissions at {_APPS}, and reinstall the app",
                 )
                 for scope, purpose in SCOPES.items()
                 if scope not in granted
@@ -43,8 +43,9 @@ class SlackSetup(Setup[SlackSettings]):
             return [self._directions(url)]
         return [
             Finding(
-                "Events arrive by webhook, at an address that is not known here: set "
-                "THREADLINE_PUBLIC_URL, use `serve --tunnel`, or set SLACK_APP_TOKEN"
+                "events arrive by webhook, at an address that is not known here: set "
+                "THREADLINE_PUBLIC_URL, use `serve --tunnel`, or set SLACK_APP_TOKEN",
+                is_note=True,
             )
         ]
 
@@ -54,10 +55,11 @@ class SlackSetup(Setup[SlackSettings]):
     def _directions(self, url: str | None) -> Finding:
         """A bot token can neither read nor change its app's addresses."""
         if self.settings.app_token:
-            return Finding("Events arrive by Socket Mode, which needs no public address")
+            return Finding("events arrive by Socket Mode, which needs no public address")
         return Finding(
-            f"At {_APPS}, the Request URL under both Event Subscriptions and "
-            f"Interactivity & Shortcuts must be {url}"
+            f"at {_APPS}, the Request URL under both Event Subscriptions and "
+            f"Interactivity & Shortcuts must be {url}",
+            is_note=True,
         )
 
 
@@ -67,7 +69,7 @@ async def _check_app_token(api: Api, token: str) -> Finding:
     except (Unauthorized, Permanent) as error:
         return Finding(
             f"Slack refuses the app-level token ({error})",
-            "Set SLACK_APP_TOKEN to an App-Level Token with connections:write, under Basic "
-            f"Information at {_APPS}, and turn Socket Mode on.",
+            "set SLACK_APP_TOKEN to an App-Level Token with connections:write, under Basic "
+            f"Information at {_APPS}, and turn Socket Mode on",
         )
-    return Finding("The app-level token can open Socket Mode")
+    return Finding("the app-level token can open Socket Mode")

@@ -10,5 +10,8 @@ PLATFORM = Platform(
     adapter="adapters.teams.adapter:TeamsAdapter",
     setup="adapters.teams.setup:TeamsSetup",
     manifest="adapters.teams.manifest:app_package",
+    directions="In the Azure portal, create an Azure Bot of type Single Tenant, and add "
+    "Microsoft Teams under its Channels.",
+    insiders="everyone in the bot's tenant",
     bare_commands=True,
 )

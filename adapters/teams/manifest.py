@@ -35,7 +35,8 @@ def app_package(options: ManifestOptions) -> Manifest:
     with zipfile.ZipFile(package, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files.items():
             archive.writestr(name, content)
-    return Manifest("threadline-teams.zip", package.getvalue(), is_text=False)
+    directions = "In Teams, choose Apps, then Manage your apps, then Upload an app, and pick it."
+    return Manifest("threadline-teams.zip", package.getvalue(), False, directions)
 
 
 def _manifest(app_id: str, name: str, site: str) -> dict[str, Any]:

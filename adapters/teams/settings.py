@@ -2,7 +2,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, SecretStr
 
-from adapters.contract.settings import AccountSettings, SecureUrl
+from adapters.contract.settings import ASKED, AccountSettings, SecureUrl, Words, allow_list
 
 
 def _bare_id(value: str) -> str:
@@ -26,7 +26,9 @@ class TeamsSettings(AccountSettings):
     tenant_id: BareId = Field(
         "",
         description="the Directory (tenant) ID, on the app registration's Overview page",
+        json_schema_extra=ASKED,
     )
+    allow: Words = allow_list("Entra object ids, and ids of chats, channels or teams (19:...)")
     multi_tenant: bool = Field(
         False,
         description="whether the Azure Bot's type is Multi Tenant, as is assumed with no tenant id",

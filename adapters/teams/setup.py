@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from adapters.contract.errors import Unauthorized, Wait
-from adapters.contract.setup import Finding, Setup
+from adapters.contract.setup import REGISTER, Finding, Setup
 from adapters.signing_keys import SigningKeys
 from adapters.teams.connector import access_tokens
 from adapters.teams.settings import TeamsSettings
@@ -36,13 +36,12 @@ class TeamsSetup(Setup[TeamsSettings]):
 
     async def check_webhook(self, url: str | None) -> Sequence[Finding]:
         if url is None:
-            fix = "set THREADLINE_PUBLIC_URL, or run `threadline serve --tunnel`"
-            return [Finding("Teams needs a public address for its webhook", fix)]
+            return [Finding("Teams needs a public address for its webhook", REGISTER)]
         try:
             await SigningKeys(self.pool, self.settings.openid_url).refresh()
         except Wait as error:
             return [Finding(str(error), "check TEAMS_OPENID_URL, and that this host can reach it")]
-        return [Finding(f"{_ENDPOINT_PLACE} must be {url}; a bot cannot read it to check")]
+        return [Finding(f"{_ENDPOINT_PLACE} must be {url}", is_note=True)]
 
     async def register(self, url: str, take_over: bool) -> Finding:
-        return Finding(f"paste {url} as {_ENDPOINT_PLACE}")
+        return Finding(f"paste {url} as {_ENDPOINT_PLACE}", is_note=True)

@@ -9,4 +9,5 @@ PLATFORM = Platform(
     settings=TelegramSettings,
     adapter="adapters.telegram.adapter:TelegramAdapter",
     setup="adapters.telegram.setup:TelegramSetup",
+    directions="In Telegram, send /newbot to https://t.me/BotFather.",
 )

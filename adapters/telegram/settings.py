@@ -4,13 +4,22 @@ import re
 
 from pydantic import Field, SecretStr, ValidationInfo, field_validator
 
-from adapters.contract.settings import GENERATED, AccountSettings, SecureUrl
+from adapters.contract.settings import (
+    GENERATED,
+    AccountSettings,
+    SecureUrl,
+    Words,
+    allow_list,
+    instead_of_webhook,
+)
 
 
 class TelegramSettings(AccountSettings):
     bot_token: SecretStr = Field(description="the token that @BotFather gives after /newbot")
     polling: bool = Field(
-        False, description="true to fetch messages from Telegram, which needs no public address"
+        False,
+        description="true to fetch messages from Telegram, which needs no public address",
+        json_schema_extra=instead_of_webhook("polling"),
     )
     webhook_secret: SecretStr | None = Field(
         None,
@@ -21,6 +30,11 @@ class TelegramSettings(AccountSettings):
     api_url: SecureUrl = Field(
         "https://api.telegram.org", description="the address of the Bot API server"
     )
+    allow: Words = allow_list("numeric user ids and group ids (not @names)")
+
+    @property
+    def uses_webhook(self) -> bool:
+        return not self.polling
 
     @field_validator("bot_token")
     @classmethod

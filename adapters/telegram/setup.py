@@ -1,24 +1,23 @@
 """Check the token, and check or register the webhook."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
+from pydantic import ValidationError
+
 from adapters.contract.errors import Permanent, PlatformError, Unauthorized
-from adapters.contract.setup import Finding, Setup
+from adapters.contract.inbound import Sender
+from adapters.contract.setup import REGISTER, TAKE_OVER, Finding, Setup
 from adapters.telegram.api import BotApi
-from adapters.telegram.polling import REMOVE_WEBHOOK
 from adapters.telegram.reading import MENU
 from adapters.telegram.settings import TelegramSettings
-from adapters.telegram.updates import KINDS
+from adapters.telegram.updates import KINDS, Update
 
-_REGISTER = "run `threadline serve` with THREADLINE_PUBLIC_URL set, or with --tunnel"
-_ELSEWHERE = (
-    "use a bot of its own for each deployment, or free this one by opening "
-    "https://api.telegram.org/bot<token>/deleteWebhook"
-)
+_LOOK_SECONDS = 1
 
 
 class TelegramSetup(Setup[TelegramSettings]):
@@ -35,7 +34,7 @@ class TelegramSetup(Setup[TelegramSettings]):
         findings = [Finding(f"signed in as @{bot['username']}")]
         if bot.get("can_read_all_group_messages") is False:
             advice = "in groups, mentions may not arrive until /setprivacy in @BotFather is off"
-            findings.append(Finding(f"privacy mode is on: {advice}"))
+            findings.append(Finding(f"privacy mode is on: {advice}", is_note=True))
         return findings
 
     async def check_webhook(self, url: str | None) -> Sequence[Finding]:
@@ -44,7 +43,7 @@ class TelegramSetup(Setup[TelegramSettings]):
         if self.settings.polling:
             return [_polling(current)]
         if not current:
-            return [Finding("no webhook is registered", f"{_REGISTER}, or TELEGRAM_POLLING=true")]
+            return [Finding("no webhook is registered", f"{REGISTER}, or TELEGRAM_POLLING=true")]
         if url and current != url:
             return [_elsewhere(current)]
         return [Finding(f"the webhook points at {url or _host(current)}"), *_troubles(webhook)]
@@ -70,6 +69,16 @@ class TelegramSetup(Setup[TelegramSettings]):
             await self._offer_commands()
         return Finding(f"the webhook points at {url}")
 
+    async def senders(self) -> AsyncIterator[Sender]:
+        while True:
+            # With no offset nothing is confirmed, so the same updates come again and again.
+            for update in await self._api.call("getUpdates", {"allowed_updates": KINDS}):
+                with suppress(ValidationError):
+                    post = Update.model_validate(update).message
+                    if post and post.author and post.chat and post.chat.type == "private":
+                        yield Sender(id=str(post.author.id), name=post.author.name)
+            await asyncio.sleep(_LOOK_SECONDS)
+
     async def _offer_commands(self) -> None:
         """Fill the command menu, unless the bot's owner has written one."""
         if not await self._api.call("getMyCommands"):
@@ -83,22 +92,22 @@ def _host(url: str) -> str:
 
 
 def _elsewhere(current: str) -> Finding:
-    return Finding(f"the webhook points elsewhere, at {_host(current)}", _ELSEWHERE)
+    return Finding(f"the webhook points elsewhere, at {_host(current)}", TAKE_OVER)
 
 
 def _polling(current: str | None) -> Finding:
     if current:
-        return Finding(f"polling is blocked by a webhook at {_host(current)}", REMOVE_WEBHOOK)
+        return Finding(f"polling is blocked by a webhook at {_host(current)}", TAKE_OVER)
     return Finding("polling needs no webhook")
 
 
 def _troubles(webhook: dict[str, Any]) -> Sequence[Finding]:
     findings = []
     if missing := [kind for kind in KINDS if kind not in (webhook.get("allowed_updates") or KINDS)]:
-        findings.append(Finding(f"the webhook is not sent {', '.join(missing)}", _REGISTER))
+        findings.append(Finding(f"the webhook is not sent {', '.join(missing)}", REGISTER))
     # The last error is remembered long after it has passed, so it counts only with a backlog.
     waiting, error = webhook.get("pending_update_count"), webhook.get("last_error_message")
     if waiting and error:
-        fix = f"make the gateway reachable there; after a 401, {_REGISTER} to renew the secret"
+        fix = f"make the gateway reachable there; after a 401, {REGISTER} to renew the secret"
         findings.append(Finding(f"{waiting} updates are waiting, after: {error}", fix))
     return findings

@@ -9,4 +9,6 @@ PLATFORM = Platform(
     settings=WebexSettings,
     adapter="adapters.webex.adapter:WebexAdapter",
     setup="adapters.webex.setup:WebexSetup",
+    directions="At https://developer.webex.com/my-apps, choose Create a New App, then Bot.",
+    insiders="everyone in the bot's organisation",
 )

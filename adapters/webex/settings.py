@@ -4,7 +4,7 @@ import re
 
 from pydantic import Field, SecretStr, field_validator
 
-from adapters.contract.settings import GENERATED, AccountSettings, SecureUrl, Words
+from adapters.contract.settings import GENERATED, AccountSettings, SecureUrl, Words, allow_list
 
 
 class WebexSettings(AccountSettings):
@@ -16,6 +16,7 @@ class WebexSettings(AccountSettings):
         description="a random string of your choice, with which Webex signs its webhooks",
         json_schema_extra=GENERATED,
     )
+    allow: Words = allow_list("e-mail addresses, @example.com for a domain, and room ids")
     api_url: SecureUrl = Field(
         "https://webexapis.com/v1/", description="the API's address, with its version"
     )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from adapters.contract.errors import Unauthorized, Wait
-from adapters.contract.setup import Finding, Setup
+from adapters.contract.setup import REGISTER, TAKE_OVER, Finding, Setup
 from adapters.pool import READ_SECONDS
 from adapters.webex.api import failure
 from adapters.webex.models import Person, Registration
@@ -14,8 +14,6 @@ from adapters.webex.registrations import NAMES, covers, is_ours
 from adapters.webex.settings import WebexSettings
 
 T = TypeVar("T")
-
-_REGISTER = "run `threadline serve` with THREADLINE_PUBLIC_URL set, or with --tunnel"
 
 
 class WebexSetup(Setup[WebexSettings]):
@@ -40,22 +38,22 @@ class WebexSetup(Setup[WebexSettings]):
         if others := [
             each for each in hooks if covers(each, "messages") and not is_ours(each, url)
         ]:
-            findings.append(Finding(f"{len(others)} other webhook(s) also get the bot's messages"))
+            text = f"{len(others)} other webhook(s) also get the bot's messages"
+            findings.append(Finding(text, is_note=True))
         return findings
 
     def _judge(self, hooks: Sequence[Registration], resource: str, url: str | None) -> Finding:
         ours = [each for each in hooks if covers(each, resource) and is_ours(each, url)]
         if not ours:
-            return Finding(f"no webhook is registered for {resource}", _REGISTER)
+            return Finding(f"no webhook is registered for {resource}", REGISTER)
         hook = next((each for each in ours if each.target_url == url), ours[0])
         subject = f"the webhook for {resource}"
         if url and hook.target_url != url:
-            fix = "stop the deployment there and take the bot over, or use another bot"
-            return Finding(f"{subject} points at {hook.target_url}", fix)
+            return Finding(f"{subject} points at {hook.target_url}", TAKE_OVER)
         if hook.status != "active":
             return Finding(f"Webex has disabled {subject}", "`threadline serve` restores it")
         if hook.secret and hook.secret != self.settings.webhook_secret.get_secret_value():
-            return Finding(f"{subject} has a secret other than WEBEX_WEBHOOK_SECRET", _REGISTER)
+            return Finding(f"{subject} has a secret other than WEBEX_WEBHOOK_SECRET", REGISTER)
         return Finding(f"{subject} points at {hook.target_url}")
 
     async def register(self, url: str, take_over: bool) -> Finding:
@@ -65,8 +63,7 @@ class WebexSetup(Setup[WebexSettings]):
         ours = [each for each in _registrations(sdk) if is_ours(each, url)]
         elsewhere = next((each.target_url for each in ours if each.target_url != url), None)
         if elsewhere and not take_over:
-            fix = "stop the deployment there and take the bot over, or use another bot"
-            return Finding(f"the bot's webhooks point at {elsewhere}, and were left alone", fix)
+            return Finding(f"the bot's webhooks point at {elsewhere}", TAKE_OVER)
         secret = self.settings.webhook_secret.get_secret_value()
         for resource, name in NAMES.items():
             existing = [each for each in ours if covers(each, resource)]

@@ -7,6 +7,7 @@ PLATFORM = Platform(
     settings=WhatsAppSettings,
     adapter="adapters.whatsapp.adapter:WhatsAppAdapter",
     setup="adapters.whatsapp.setup:WhatsAppSetup",
+    directions="At https://developers.facebook.com/apps, create an app with WhatsApp.",
     # Every message is billed, so a stranger must not be able to make us send one.
     tells_refused=False,
 )

@@ -1,5 +1,6 @@
 from pydantic import Field
 
+from adapters.contract.settings import ASKED, Words, allow_list
 from adapters.meta.settings import GraphId, MetaSettings, Token
 
 
@@ -15,7 +16,9 @@ class WhatsAppSettings(MetaSettings):
         None,
         description="WhatsApp > API Setup > WhatsApp Business Account ID; "
         "needed only to check and register the webhook",
+        json_schema_extra=ASKED,
     )
+    allow: Words = allow_list("phone numbers such as +15550100123, with no spaces in them")
     template: str | None = Field(
         None,
         pattern=r"^[a-z0-9_]+$",
