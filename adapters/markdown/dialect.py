@@ -28,7 +28,7 @@ _DISGUISES = re.compile(
 )
 
 _SPECIAL = re.compile(
-    rf"""(?P<url>{BARE_URL})
+    rf"""(?P<url>{BARE_URL};?)
     | (?P<space>^[ \t]|[ \t]$|\r|\A\n|\n\Z|(?<=\n)\n(?=\n)|(?<=\n\n)\n)
     | ^(?:{LINE_START}).
     | [`\[\]] | <(?!\ ) | \\(?![^\W_]) | &(?=\#?\w+;) | ~(?=~) | (?<=~)~

@@ -40,11 +40,13 @@ def mark_after(run: Run, source: str, line: str = "") -> Mark:
         reopen += f"{prefix}{marker}{_STAND_IN}\n{prefix}\n"
         prefix += " " * len(marker)
 
-    inline = "".join(span.marker for span in run.spans[: run.staying]) + _STAND_IN
+    markers = "".join(span.marker for span in run.spans[: run.staying])
+    inline = f"{_STAND_IN} {markers}{_STAND_IN}" if markers else _STAND_IN
     if run.kind != "code":
         inline += _context(source[max(0, run.end - 200) : run.end])
     if line:
-        rest = line
+        begins_as_text = line[0].isalpha() or line[0] in ("|", _STAND_IN)
+        rest = line if begins_as_text else f"{_STAND_IN} {line}"
     elif block.kind == "rule":
         rest = "___"
     elif block.kind == "code":

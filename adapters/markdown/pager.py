@@ -2,7 +2,7 @@
 
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from adapters.markdown.dialect import clean
 from adapters.markdown.format import Format
@@ -53,14 +53,14 @@ class Pager:
             return self._full
         sheet, before = self._sheet, self._mark
         draft, fill = self._advance(source, final, whole_words=not self._append_only)
-        if final and not sheet.text.strip() and self._start.offset == 0:
+        if final and sheet.is_blank and self._start.offset == 0:
             sheet.take_back(sheet.sent)
             sheet.add(_as_written(source))
             fill = sheet.fill()
         if fill > 1:
             return self._overflow(source, final)
         if final:
-            return Page(sheet.closed() if sheet.text.strip() else "", Mark(len(source)), False)
+            return Page("" if sheet.is_blank else sheet.closed(), Mark(len(source)), False)
         if wrap_up and (cut := self._early_cut(source)):
             return self._end(source, cut)
         if not self._append_only:
@@ -74,6 +74,8 @@ class Pager:
             self._mark = before
             if self._advance(source, final, whole_words=True)[1] > 1:
                 return self._overflow(source, final)
+        if sheet.is_blank:
+            return Page("", self._start, False)
         sheet.sent = len(sheet.runs)
         return Page(sheet.text, self._mark, False)
 
@@ -98,7 +100,7 @@ class Pager:
 
     def _overflow(self, source: str, final: bool) -> Page:
         sheet = self._sheet
-        if not sheet.sent and not sheet.writer.bare and sheet.fill(sheet.first_character()) > 0.6:
+        if not sheet.sent and not sheet.writer.bare and sheet.fill(sheet.first_character()) > 0.5:
             writer = Writer(self._format.markup, append_only=self._append_only, bare=True)
             self._sheet, self._mark = Sheet(self._format, writer), self._start
             return self.page(source, final=final)
@@ -106,7 +108,7 @@ class Pager:
 
     def _early_cut(self, source: str) -> Cut | None:
         sheet = self._sheet
-        if not sheet.text.strip():
+        if sheet.is_blank:
             return None
         end = self._mark.offset
         everything = Cut(len(sheet.runs) - 1, len(sheet.runs[-1].text))
@@ -127,7 +129,7 @@ class Pager:
         sheet = self._sheet
         settled = len(sheet.runs)
         sheet.add(draft)
-        if not sheet.text.strip():
+        if sheet.is_blank:
             page = Page("", self._start, False)
         elif not draft:
             page = Page(sheet.closed(), self._mark, False)
@@ -144,7 +146,8 @@ class Pager:
 
 def render(source: str, markup: Markup) -> str:
     """A whole text at once, with no limit."""
-    return Pager(Format(markup, sys.maxsize, len)).page(source, final=True).text
+    unlimited = Format(replace(markup, max_blocks=sys.maxsize), sys.maxsize, len)
+    return Pager(unlimited).page(source, final=True).text
 
 
 def _as_written(source: str) -> list[Run]:

@@ -22,7 +22,7 @@ _LONGEST_FENCE = 10
 
 _ITEM = re.compile(r"[\s>]*?([-+*]|(\d+)[.)])([ \t]*)(\S?)")
 _HASHES = re.compile(r"#{1,6}(?!\S)")
-_FENCE = re.compile(r"(`+|~+)[ \t]*([\w+#.-]{0,30})")
+_FENCE = re.compile(r"(`+|~+)[ \t]*([A-Za-z0-9_+#.-]{1,30}(?!\S)|)([^\r\n]*)")
 _BACKTICKS = re.compile(r"`+")
 _CODE_LINE = re.compile(r"(?:\A|\n[ \t>]*)([^\r\n]*)")
 _BLANK_LINE = re.compile(r"\n[ \t\r>]*\n")
@@ -60,7 +60,7 @@ class _Parse:
         source = self.source
         since = until = 0  # adjacent text events make one run
         for event, start, end in events:
-            name, value = (event, None) if type(event) is str else event.popitem()
+            name, value = _unpack(event)
             special = None
             if name == "Text":
                 special = self.special(value, start, end, max(until, self.position))
@@ -71,7 +71,7 @@ class _Parse:
                 self.text(since, until)
                 since = until
             if name == "Start" or name == "End":
-                tag, detail = (value, None) if type(value) is str else value.popitem()
+                tag, detail = _unpack(value)
                 (self.start if name == "Start" else self.end)(tag, detail, start, end)
             elif special is not None:
                 if start == end:  # what is left of a tab
@@ -194,14 +194,7 @@ class _Parse:
         elif tag == "Heading" and (hashes := _HASHES.match(self.source, start)):
             self.begin("heading", start).opener = hashes[0] + " "
         elif tag == "CodeBlock":
-            block = self.begin("code", start)
-            inside = start
-            if detail != "Indented" and (fence := _FENCE.search(self.source, start)):
-                block.opener = " " * self.indent(fence.start()) + fence[1] + fence[2]
-                block.language, inside = fence[2], fence.end()
-                block.fence = len(fence[1]) if fence[1][0] == "`" else 3
-            content = self.source[inside:end].rstrip().rstrip("`" if block.opener else "")
-            block.fence = min(max(block.fence, _most_backticks(content) + 1), _LONGEST_FENCE)
+            self.code_block(start, end, fenced=detail != "Indented")
         elif tag == "Table":
             block = self.begin("table", start)
             block.alignments, block.widths = detail, [1] * len(detail)
@@ -246,6 +239,19 @@ class _Parse:
             elif tag == "List":
                 self.numbers.pop()
 
+    def code_block(self, start: int, end: int, *, fenced: bool) -> None:
+        block = self.begin("code", start)
+        if fenced and (fence := _FENCE.search(self.source, start)):
+            marker, block.language, rest = fence.groups()
+            block.opener = " " * self.indent(fence.start()) + marker + block.language
+            block.fence = len(marker) if marker[0] == "`" else 3
+            start = fence.start(3)
+            if rest.strip():  # what follows the language is code too, and not to be dropped
+                self.text(fence.end() - len(rest.lstrip()), fence.end())
+                self.gap = "\n"
+        content = self.source[start:end].rstrip().rstrip("`" if fenced else "")
+        block.fence = min(max(block.fence, _most_backticks(content) + 1), _LONGEST_FENCE)
+
     def measure_cell(self, start: int) -> None:
         used = 0
         for run in reversed(self.runs):
@@ -281,6 +287,10 @@ class _Parse:
             if container.is_quote:
                 break
         return max(0, min(spaces, 3))
+
+
+def _unpack(event: Any) -> tuple[str, Any]:
+    return (event, None) if type(event) is str else event.popitem()
 
 
 def _most_backticks(text: str) -> int:

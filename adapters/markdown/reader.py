@@ -15,6 +15,8 @@ REACH = 3000
 _STREAM_REACH = 200  # where waiting hides the text
 _TABLE_REACH = 1500
 _LONGEST_WORD = 100
+_HALF_A_FLAG = "\U0001f1e6"  # joins an emoji that is still waiting for its other half
+_MOST_OPENERS = 12  # more than these are not markers at all
 
 _PREFIX = r"(?:[ \t>]|[-+*][ \t]|\d{1,9}[.)][ \t])*+"
 _CONTAINERS = re.compile(_PREFIX)
@@ -28,8 +30,8 @@ _OPENER = re.compile(
     r"|(?<!`)(?:`(?=[^\s`])|`{2,9}(?!`))"
 )
 _OPEN_LINK = re.compile(
-    r"""(?:!?\[(?:[^\[\]]|\[[^\[\]]*+\]?){0,300}+
-          (?:\](?:\((?:[^\s()]|\([^\s()]*+\)?)*+(?:\ (?:"[^")]*+"?)?)?)?)?
+    r"""(?:!?\[(?:[^\[\]]|\[[^\[\]]*+(?:\]|\Z)){0,300}+
+          (?:\](?:\((?:[^\s()]|\([^\s()]*+(?:\)|\Z))*+(?:\ (?:"[^")]*+"?)?)?)?)?
        |<(?:h|ht|htt|https?|https?:/?|https?://[^\s<>]*+))\Z""",
     re.VERBOSE,
 )
@@ -84,10 +86,11 @@ def read(source: str, mark: Mark, stop: int, final: bool, policy: Policy) -> Rea
 def _decided(text: str) -> int:
     """Where the last few characters begin whose meaning hangs on the next one."""
     line = text.rfind("\n") + 1
-    if len(text) - line < REACH and _UNDECIDED_LINE.fullmatch(text, line):
+    undecided = _UNDECIDED_END.match(text[:-41:-1])
+    end = len(text) - (undecided.end() if undecided else 0)
+    if len(text) - line < REACH and _UNDECIDED_LINE.fullmatch(text, line, end):
         return line
-    end = _UNDECIDED_END.match(text[:-41:-1])
-    return len(text) - (end.end() if end else 0)
+    return cluster_start(text[:end] + _HALF_A_FLAG, end)
 
 
 def _unfinished(
@@ -154,15 +157,20 @@ def _last_prose(runs: list[Run]) -> list[Run]:
 def _openers(disguised: str, prose: list[Run], line: int) -> dict[str, int]:
     """The markers that nothing has closed yet, each with its first place."""
     openers: dict[str, int] = {}
+    count = 0
     for run in prose:
         end = run.start + len(run.text)
-        for found in _OPENER.finditer(disguised, run.start, end + 1):
-            if found.end() > end:
-                continue
+        before = disguised[run.start - 1 : run.start].replace("*", "") or " "
+        after = "x" if disguised[end : end + 1].strip() else " "
+        for found in _OPENER.finditer(before + disguised[run.start : end] + after, 1):
+            at = run.start + found.start() - 1
+            count += 1
+            if count > _MOST_OPENERS:
+                return {}
             if found[0][0] != "`":
-                openers.setdefault(found[0], found.start())
-            elif found.start() >= line:
-                return {**openers, found[0]: found.start()}
+                openers.setdefault(found[0], at)
+            elif at >= line:
+                return {**openers, found[0]: at}
     return openers
 
 

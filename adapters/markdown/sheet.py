@@ -40,6 +40,11 @@ class Sheet:
         self._states = [State()]  # before each run, and after the last
         self._lengths = [0]
 
+    @property
+    def is_blank(self) -> bool:
+        shows = (run.text.strip() or run.kind == "empty" for run in self.runs)
+        return not (self.text and any(shows))
+
     def add(self, runs: list[Run]) -> None:
         write, state, length = self.writer.write, self._states[-1], self._lengths[-1]
         pieces = []
@@ -53,7 +58,10 @@ class Sheet:
         self.text += "".join(pieces)
 
     def revise(self, resumed: Run) -> None:
-        self._states[-1] = self.writer.revise(self._states[-1], resumed)
+        state = self._states[-1]
+        self._states[-1] = self.writer.revise(state, resumed)
+        if self._states[-1] is not state and self.fill() > 1:  # no room for its new ending
+            self._states[-1] = state
 
     def take_back(self, count: int) -> None:
         """Keep only the first `count` runs."""
@@ -110,9 +118,9 @@ class Sheet:
         for index in range(within.place, max(self.sent - 2, -1), -1):
             run = runs[index]
             length = within.length if index == within.place else len(run.text)
-            if length >= len(run.text) and index + 1 < len(runs):
-                if _seam_between(run, runs[index + 1]) >= seam:
-                    yield self._after(index)
+            followed = length >= len(run.text) and index + 1 < len(runs)
+            if followed and _seam_between(run, runs[index + 1]) >= seam:
+                yield self._after(index)
             if index >= self.sent and run.divisible and not run.in_header and seam < Seam.BLOCK:
                 at = run.text.rfind("\n", 0, length + 1)
                 if seam == Seam.WORD:

@@ -88,7 +88,9 @@ class Writer:
                     before += " "
             spans += ((span, wrap),)
         if run.text:
-            out += self._text(run, leaf, before)
+            # What we have opened decides, even if a later parse sees the block differently.
+            in_code = leaf.is_code or bool(spans and spans[-1][0].style == "code" and not self.bare)
+            out += self._text(run, leaf, before, in_code)
             before = (before + run.text)[-_MEMORY:]
 
         linked = False
@@ -130,12 +132,12 @@ class Writer:
         wrap = self.markup.span(span)
         return NOTHING if wrap == leaf.wrap else wrap  # bold in a heading that is written bold
 
-    def _text(self, run: Run, leaf: Leaf, before: str) -> str:
+    def _text(self, run: Run, leaf: Leaf, before: str, in_code: bool) -> str:
         markup, text = self.markup, run.text
-        in_code = leaf.is_code or (run.kind == "code" and not self.bare)
         if run.kind == "code" and run.block.kind == "table":
-            if leaf.is_code or not (markup.keeps_markers and leaf.grid):
-                text = text.replace("\\|", "|")
+            text = text.replace("\\|", "|")
+        if in_code and markup.keeps_markers and leaf.grid and not leaf.is_code:
+            text = text.replace("|", "\\|")
         if markup.pings and (markup.pings_in_code or not in_code):
             text = markup.defuse(text, before)
         if in_code:
@@ -190,7 +192,9 @@ class Writer:
                 wrap = markup.item(container.number, above[1] if above else None, follows)
                 if not opening:
                     continues = follows
-                    may_follow = follows or (container.number in (None, 1) and run.kind != "empty")
+                    may_follow = bool(above) or (
+                        container.number in (None, 1) and run.kind != "empty"
+                    )
                 blocks += not follows
             if wrap.open:
                 depth, blocks, begins_item = depth + 1, blocks + 1, not container.is_quote
