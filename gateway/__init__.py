@@ -1,10 +1,21 @@
 """Threadline's public API."""
 
 from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gateway.app import create_app as create_app
+
+# Checked before anything is imported, since the import itself would fail obscurely.
+for _name in ("adapters", "runtime"):
+    _origin = getattr(find_spec(_name), "origin", None)
+    if _origin and Path(_origin).resolve().parents[1] != Path(__file__).resolve().parents[1]:
+        raise SystemExit(
+            f"{_origin} hides Threadline's own {_name!r} package. Rename it, move it into a "
+            f"package such as myapp.{_name}, or serve the agent over AG-UI in its own process."
+        )
 
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
@@ -13,8 +24,14 @@ _HOMES = {
     "runtime.agent": ("Agent",),
     "runtime.agent_service": ("AgentService",),
     "runtime.chat_service": ("ChatService",),
+    "runtime.builtin_hooks.multimodal": ("analyze_attachments",),
+    "runtime.errors": ("Halt",),
+    "runtime.files": ("File",),
+    "runtime.local": ("local_runner",),
+    "runtime.local.turn": ("Turn",),
     "runtime.hooks": ("PostHook", "PreHook"),
     "runtime.requests": (
+        "AgentReply",
         "AgentRequestAny",
         "AgentRequestFile",
         "AgentRequestImage",

@@ -17,6 +17,7 @@ from gateway.approvals.drawing import as_markdown, describe_value, outcome_of
 from gateway.approvals.presenter import Presenter
 from gateway.approvals.reading import Given, read_typed
 from gateway.queue.job import SetAside
+from gateway.reply.busy import clear_status
 from gateway.reply.line import Line
 from gateway.store import conversations, jobs
 from gateway.store.conversations import ConversationState
@@ -135,6 +136,7 @@ class Desk:
         """The agent learns of it with the next question, as a denial."""
         await self._approvals.close(state.paused_session, status, by=by.id if by else "")
         await self._close_settled(await self.askings(state), by)
+        await clear_status(self._line)
         await self._line.job.run(lambda sql: self._end_pause(state, sql))
 
     async def askings(self, state: ConversationState) -> list[Asking]:

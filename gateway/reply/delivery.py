@@ -31,6 +31,10 @@ class Delivery:
         return bool(self._writer and self._writer.showing)
 
     @property
+    def went_as_planned(self) -> bool:
+        return bool(self._writer and not self._writer.fell_back)
+
+    @property
     def streaming(self) -> bool:
         return self._record.streaming
 

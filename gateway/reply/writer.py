@@ -37,6 +37,7 @@ class Writer:
     def __init__(self, reply: Reply) -> None:
         self.showing = False
         """People can see the reply taking shape, so they need no typing sign."""
+        self.fell_back = False
         self._reply = reply
         self._line = reply.line
         self._answer = reply.answer
@@ -132,6 +133,7 @@ class Writer:
     async def _fall_back(self, error: Exception) -> None:
         record, streamed = self._record, isinstance(self._part, StreamedPart)
         log.info("%s falls back: %r", self._line.job.reference, error)
+        self.fell_back = True
         if isinstance(error, Stopped):
             self._line.job.stopped.set()
             record.streaming, record.text_done = False, True

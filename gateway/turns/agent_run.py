@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from contextlib import aclosing
 from typing import Any, Literal
 
-from ag_ui.core import BaseEvent, EventType
-from pydantic import BaseModel
+from ag_ui.core import BaseEvent, EventType, RunFinishedEvent
+from pydantic import BaseModel, Field
 
 from gateway.backoff import backoff
 from gateway.metrics import Metrics
@@ -35,6 +35,8 @@ class Ending(BaseModel):
     failure: str | None = None
     """A `Failure`."""
     message: str = ""
+    finished: RunFinishedEvent | None = Field(None, exclude=True)
+    """The run's last event, for as long as the process lives."""
 
 
 class _Request(BaseModel):
@@ -127,7 +129,7 @@ class AgentRuns:
         if last.type is EventType.RUN_ERROR:
             return Ending(outcome="failed", failure=last.code, message=last.message)
         paused = last.outcome is not None and last.outcome.type == "interrupt"
-        return Ending(outcome="paused" if paused else "answered")
+        return Ending(outcome="paused" if paused else "answered", finished=last)
 
     async def _note_tool_use(self, job: Job, agent: str) -> None:
         """Committed at once: from here on, none of this agent's runs is repeated unasked."""

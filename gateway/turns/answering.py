@@ -57,12 +57,13 @@ class Answering:
 
     async def answer(self) -> None:
         completed = await self._recover()
+        sign = busy.BusySign(self._line, self._answer, self._delivery)
+        is_fresh = self._job.row.state != "running" and bool(self._turn.messages)
         try:
             async with asyncio.TaskGroup() as tasks:
                 if not completed:
-                    tasks.create_task(self._deliver())
-                    tasks.create_task(busy.show_typing(self._line, self._answer, self._delivery))
-                    tasks.create_task(busy.hold_the_line(self._line, self._answer))
+                    for work in (self._deliver(), sign.show(), sign.hold_the_line()):
+                        tasks.create_task(work)
                 ending = (completed or await self._run()).ending
                 paused = ending.outcome == "paused"
                 if paused and not self._line.chat.prompter:
@@ -70,9 +71,8 @@ class Answering:
                 self._answer.finish()
                 if completed:
                     tasks.create_task(self._deliver())
-                tasks.create_task(
-                    busy.clear_status(self._line, self._delivered, awaiting_answer=paused)
-                )
+                plain = is_fresh and ending.outcome == "answered"
+                tasks.create_task(sign.clear(self._delivered, plain=plain, awaiting_answer=paused))
                 if paused:
                     await self._delivered.wait()
                     await self._desk.present(self._turn)
@@ -176,10 +176,9 @@ class Answering:
 
 async def apologise(line: Line) -> None:
     """End a turn whose attempts are used up: close what it left open, and say so."""
-    job, delivered = line.job, asyncio.Event()
+    job = line.job
     with suppress(Permanent):
         await Delivery(line, Answer()).abandon()
         await delivery.say(line, wording.failure(None, job.reference, cut_off=False), "apology")
-    delivered.set()
-    await busy.clear_status(line, delivered, awaiting_answer=False)
+    await busy.clear_status(line)
     raise Failed(f"gave up after {MAX_ATTEMPTS} attempts", redo=(*_FROM_THE_RUN_ON, "apology"))

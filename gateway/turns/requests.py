@@ -69,11 +69,11 @@ async def request_list(turn: Turn, downloads: Downloads, files: FileStore) -> li
         requests.append(AgentRequestText(prompt=text))
     for file_id in downloads.file_ids:
         if file := await files.get(file_id):
-            requests.append(await asyncio.to_thread(_file_request, file))
+            requests.append(await asyncio.to_thread(file_request, file))
     return requests or [AgentRequestText(prompt="[The user addressed you without any text.]")]
 
 
-def _file_request(file: File) -> AgentRequest:
+def file_request(file: File) -> AgentRequest:
     data = to_base64(file.data)
     if file.mime_type.startswith("image/"):
         return AgentRequestImage(image_data=data, name=file.name, mime_type=file.mime_type)

@@ -78,8 +78,11 @@ class AgentKernelRunner(Runner):
             async with self._endpoint.call(
                 url, None, headers, method="GET", accept=(200, 202, 404)
             ) as reply:
-                if reply.status != 404:
-                    return await reply.json()
+                if (
+                    reply.status != 404
+                    and (whole := await reply.json()).get("status") != "ACCEPTED"
+                ):
+                    return whole
             await asyncio.sleep(_POLL_SECONDS)
 
     def _body(self, run: RunInput) -> Json:

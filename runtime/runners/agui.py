@@ -4,14 +4,10 @@ import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import suppress
 from typing import Literal
-from uuid import uuid4
-
-from ag_ui.core import PROTOCOL_VERSION
-from pydantic_core import to_json
 
 from runtime.messages import Json, inline_media
 from runtime.runner import RunInput, Runner
-from runtime.runners.briefing import caller_details
+from runtime.runners.briefing import agui_input
 from runtime.runners.http import CHECK_SECONDS, Endpoint
 
 _OUTCOME_SECONDS = 0.05
@@ -30,7 +26,7 @@ class AguiRunner(Runner):
             pass
 
     async def stream(self, run: RunInput) -> AsyncGenerator[list[Json], None]:
-        body = self._body(run)
+        body = agui_input(run, whole=self._history == "all")
         bulky = any(any(inline_media(message)) for message in body["messages"])
         async with self._endpoint.call(self._url, body, run.request.headers, bulky=bulky) as reply:
             while (events := await reply.events()) is not None:
@@ -40,22 +36,3 @@ class AguiRunner(Runner):
                         async with asyncio.timeout(_OUTCOME_SECONDS):
                             events += await reply.events() or ()
                 yield events
-
-    def _body(self, run: RunInput) -> Json:
-        session, resume, caller = run.session, run.resume or {}, caller_details(run)
-        earlier = session.messages if self._history == "all" or session.thread_is_new else []
-        context = caller | {each.name: each.content for each in run.context}
-        return {
-            "protocolVersion": PROTOCOL_VERSION,
-            "threadId": session.thread_id,
-            "runId": str(uuid4()),
-            "messages": [*earlier, run.message] if run.message else earlier,
-            "state": session.state,
-            "tools": [],
-            "context": [
-                {"description": name, "value": v if isinstance(v, str) else to_json(v).decode()}
-                for name, v in context.items()
-            ],
-            **resume,
-            "forwardedProps": {"threadline": context, **resume.get("forwardedProps", {})},
-        }

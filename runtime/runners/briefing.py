@@ -1,6 +1,10 @@
-"""What every remote agent is told, whatever the protocol calls it."""
+"""What every agent is told, whatever the protocol calls it."""
 
+from uuid import uuid4
+
+from ag_ui.core import PROTOCOL_VERSION
 from pydantic.alias_generators import to_camel
+from pydantic_core import to_json
 
 from runtime.messages import Json, text_of, valid_unicode
 from runtime.runner import RunInput
@@ -15,6 +19,27 @@ def caller_details(run: RunInput) -> Json:
         to_camel(key): valid_unicode(value) if isinstance(value, str) else value
         for key, value in details.items()
         if value
+    }
+
+
+def agui_input(run: RunInput, *, whole: bool = True) -> Json:
+    """A RunAgentInput, with the `whole` transcript or only what the server lacks."""
+    session, resume, caller = run.session, run.resume or {}, caller_details(run)
+    earlier = session.messages if whole or session.thread_is_new else []
+    context = caller | {each.name: each.content for each in run.context}
+    return {
+        "protocolVersion": PROTOCOL_VERSION,
+        "threadId": session.thread_id,
+        "runId": str(uuid4()),
+        "messages": [*earlier, run.message] if run.message else earlier,
+        "state": session.state,
+        "tools": [],
+        "context": [
+            {"description": name, "value": v if isinstance(v, str) else to_json(v).decode()}
+            for name, v in context.items()
+        ],
+        **resume,
+        "forwardedProps": {"threadline": context, **resume.get("forwardedProps", {})},
     }
 
 

@@ -127,6 +127,7 @@ async def test_stop_withdraws_a_prompt(world):
     prompt = prompt_in(room)
     await world.ask("stop", room)
     assert "Cancelled by" in prompt.text
+    assert room.status == "active"
     await world.ask("hello", room)
     assert approved(world.agent.runs[1]) == [False]
 
