@@ -1,0 +1,1 @@
+"""Real gateway processes, killed at random under traffic, and judged by the simulators' chats."""
