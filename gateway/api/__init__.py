@@ -1,4 +1,4 @@
-"""The HTTP API. It is off, and none of it is imported, until THREADLINE_API_TOKEN is set."""
+"""The HTTP API. It is off, and its routes are not imported, until THREADLINE_API_TOKEN is set."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from starlette.routing import BaseRoute
 
+from gateway.api import outbound, runs
 from gateway.queue.job import Handler
 from gateway.settings import Settings
 
@@ -18,7 +19,11 @@ def routes(settings: Settings) -> list[BaseRoute]:
 
 
 def handlers(gateway: "Gateway") -> dict[str, Handler]:
-    return {}
+    """Also without a token: another node may have taken the request."""
+    return {
+        runs.KIND: runs.RunHandler(gateway.services, gateway.database),
+        outbound.KIND: outbound.Outbox(gateway.services, gateway.database),
+    }
 
 
 @asynccontextmanager

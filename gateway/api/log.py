@@ -1,0 +1,187 @@
+"""A run's event log: written in batches by its job, and read by any number of clients."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
+
+from ag_ui.core import BaseEvent, Event, EventType, RunErrorEvent
+from pydantic import BaseModel, TypeAdapter
+
+from gateway.queue.job import Job
+from gateway.reply.answer import wait_at_most
+from gateway.store import api_runs
+from gateway.store.database import Database, StoreUnavailable, Transaction, Work
+
+_EVENT: TypeAdapter[BaseEvent] = TypeAdapter(Event)
+_ENDINGS = (EventType.RUN_FINISHED, EventType.RUN_ERROR)
+_BATCH_SECONDS = 0.05
+_BATCH_EVENTS = 1000
+_PAGE = 50
+_SHARED_POLL_SECONDS = 0.1
+# Only another process's erasing goes unannounced.
+_POLL_SECONDS = 10
+
+
+def encoded(events: Sequence[BaseEvent]) -> str:
+    return "\n".join(event.model_dump_json(by_alias=True) for event in events)
+
+
+def decoded(batch: str) -> list[BaseEvent]:
+    return [_EVENT.validate_json(line) for line in batch.split("\n")]
+
+
+@dataclass(eq=False, slots=True)
+class _Reader:
+    woken: asyncio.Event = field(default_factory=asyncio.Event)
+    fresh: tuple[int, Sequence[BaseEvent]] = (-1, ())
+    """The latest batch and its number, which spare a reader that keeps up from asking the store."""
+
+
+class Logs:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._readers: dict[str, set[_Reader]] = {}
+        self._poll_seconds = _SHARED_POLL_SECONDS if database.shared else _POLL_SECONDS
+
+    def announce(self, run: str, number: int, batch: Sequence[BaseEvent]) -> None:
+        """Only once it is committed, so that no client sees what a crash could take back."""
+        for reader in self._readers.get(run, ()):
+            reader.fresh = (number, batch)
+            reader.woken.set()
+
+    async def follow(self, run: str) -> AsyncGenerator[BaseEvent, None]:
+        """Every event from the first to the last, as they come."""
+        number = 0
+        with self._reading(run) as reader:
+            while True:
+                reader.woken.clear()
+                if number and reader.fresh[0] == number:
+                    page, more = [reader.fresh[1]], False
+                else:
+                    page, more = await self._page(run, number)
+                for batch in page:
+                    number += 1
+                    for event in batch:
+                        yield event
+                    if batch[-1].type in _ENDINGS:
+                        return
+                    await asyncio.sleep(0)
+                if not more:
+                    await wait_at_most(reader.woken, self._poll_seconds)
+
+    async def ended(self, run: str, seconds: float) -> bool:
+        """Wait for the last event, without seeing any."""
+        is_over = partial(api_runs.has_ended, run=run)
+        with self._reading(run) as reader:
+            if await self._database.run(is_over) is not False:
+                return True
+            with suppress(TimeoutError):
+                async with asyncio.timeout(seconds):
+                    while True:
+                        await wait_at_most(reader.woken, self._poll_seconds)
+                        if not reader.woken.is_set():
+                            with suppress(StoreUnavailable):
+                                if await self._database.run(is_over) is not False:
+                                    return True
+                        elif reader.fresh[1][-1].type in _ENDINGS:
+                            return True
+                        reader.woken.clear()
+        return False
+
+    async def _page(self, run: str, start: int) -> tuple[list[Sequence[BaseEvent]], bool]:
+        def read(sql: Transaction) -> list[str] | None:
+            if not start:
+                api_runs.watch(sql, run)
+            found = api_runs.batches(sql, run, start, _PAGE)
+            return found if found or api_runs.has_ended(sql, run) is False else None
+
+        try:
+            found = await self._database.run(read)
+        except StoreUnavailable:
+            return [], False
+        if found is None:
+            return [[RunErrorEvent(message="This request has been erased.", code="erased")]], False
+        if sum(map(len, found)) < 100_000:
+            return list(map(decoded, found)), len(found) == _PAGE
+        return await asyncio.to_thread(list, map(decoded, found)), len(found) == _PAGE
+
+    @contextmanager
+    def _reading(self, run: str) -> Iterator[_Reader]:
+        readers, reader = self._readers.setdefault(run, set()), _Reader()
+        readers.add(reader)
+        try:
+            yield reader
+        finally:
+            readers.remove(reader)
+            if not readers:
+                del self._readers[run]
+
+
+class LogWriter:
+    """Continues a log whose first batch was stored with the request."""
+
+    def __init__(self, logs: Logs, job: Job, run: str) -> None:
+        self.events: list[BaseEvent] = []
+        """All but the first batch, written or not."""
+        self._logs = logs
+        self._job = job
+        self._run = run
+        self._number = 1
+        self._written = 0
+        self._grown = asyncio.Event()
+        self._paused = asyncio.Event()
+
+    async def recover(self) -> None:
+        """Take up what earlier attempts wrote."""
+        read = partial(api_runs.batches, run=self._run, count=_PAGE)
+        while found := await self._job.run(partial(read, start=self._number)):
+            self._number += len(found)
+            for batch in await asyncio.to_thread(list, map(decoded, found)):
+                self.events += batch
+        self._written = len(self.events)
+
+    def add(self, event: BaseEvent) -> None:
+        self.events.append(event)
+        self._grown.set()
+
+    async def keep_writing(self) -> None:
+        """Until `pause`. The first words go at once, and later ones share their commits."""
+        has_text = False
+        while True:
+            await self._grown.wait()
+            if self._paused.is_set():
+                return
+            self._grown.clear()
+            batch = await self._write()
+            if has_text := has_text or any(hasattr(event, "delta") for event in batch):
+                await wait_at_most(self._paused, _BATCH_SECONDS)
+
+    def pause(self) -> None:
+        self._paused.set()
+        self._grown.set()
+
+    async def end(
+        self, last: Sequence[BaseEvent], checkpoint: BaseModel, *together: Work[object]
+    ) -> None:
+        """The last events are committed with the session, so a client never runs ahead of it."""
+        while len(self.events) - self._written > _BATCH_EVENTS:
+            await self._write()
+        batch = [*self.events[self._written :], *last]
+        end = partial(api_runs.end, run=self._run)
+        await self._job.save_answer("ending", checkpoint, self._append(batch), end, *together)
+        self._logs.announce(self._run, self._number, batch)
+
+    async def _write(self) -> Sequence[BaseEvent]:
+        batch = self.events[self._written : self._written + _BATCH_EVENTS]
+        await self._job.run(self._append(batch))
+        self._logs.announce(self._run, self._number, batch)
+        self._number += 1
+        self._written += len(batch)
+        if self._written < len(self.events):
+            self._grown.set()
+        return batch
+
+    def _append(self, batch: Sequence[BaseEvent]) -> Work[None]:
+        return partial(api_runs.append, run=self._run, number=self._number, body=encoded(batch))
