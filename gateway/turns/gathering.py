@@ -32,7 +32,9 @@ def is_for_the_bot(message: Message, state: ConversationState | None) -> bool:
 def look_ahead(lane: str, sql: Transaction) -> Queued:
     """The messages right behind the running one."""
     queued = []
-    for row in jobs.upcoming(sql, lane, _MAX_MESSAGES)[1:]:
+    for row in jobs.upcoming(sql, lane, _MAX_MESSAGES):
+        if row.state == "running":
+            continue
         if row.kind != "message" or row.stopped:
             break
         queued.append((row, Message.model_validate_json(row.body)))

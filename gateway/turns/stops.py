@@ -17,10 +17,11 @@ class StopHandler(ChatHandler):
         account = await self._services.account(job)
         lane = account.lane(stop.conversation.id)
         state, ahead = await job.run(
-            lambda sql: (conversations.get(sql, lane), jobs.upcoming(sql, lane, 1))
+            lambda sql: (conversations.get(sql, lane), jobs.upcoming(sql, lane, 10))
         )
         # A stop that is handled late must not hit a run that was asked for after it.
-        run = next((row for row in ahead if row.kind in _STOPPABLE and row.id < job.row.id), None)
+        runs = [row for row in ahead if row.kind in _STOPPABLE and row.id < job.row.id]
+        run = max(runs, key=lambda row: row.attempts, default=None)
         paused = state is not None and state.paused_session
         requester = run.sender if run and run.kind == "message" else state and state.requester
         notice = ""
