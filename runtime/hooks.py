@@ -1,12 +1,13 @@
 """Code that runs around every run, whichever surface started it."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
-from ag_ui.core import BaseEvent, EventType, RunErrorEvent, RunFinishedEvent
+from ag_ui.core import BaseEvent, EventType, RunErrorEvent, RunFinishedEvent, ToolCallStartEvent
 
 from runtime.agent import Agent
 from runtime.errors import Halt
 from runtime.events import Ending, events_of, reply_of
+from runtime.questions import Question
 from runtime.requests import AgentReply, AgentRequest
 from runtime.session import Session
 
@@ -22,7 +23,7 @@ class PreHook:
 
 
 class PostHook:
-    """Override either method or both. Raise `Halt` in them to end the run."""
+    """Override any of the methods. Raise `Halt` in them to end the run."""
 
     async def on_run(
         self, session: Session, requests: list[AgentRequest], agent: Agent, reply: AgentReply
@@ -36,9 +37,23 @@ class PostHook:
         """Return what to pass on in place of `event`.
 
         The terminal event comes last, as the moment to release what was kept back. It is passed
-        on whatever this returns.
+        on whatever this returns, and only its `result` can be changed.
         """
         return event
+
+    async def on_question(self, session: Session, agent: Agent, question: Question) -> Question:
+        """Return the approval or form to show, when the agent pauses."""
+        return question
+
+    async def on_save(self, session: Session, agent: Agent) -> None:
+        """Change what is kept, such as the turns that are `changed`. Called after a stop too."""
+
+
+def offered_tools() -> list[Callable[..., Awaitable[str]]]:
+    """The functions that this run's agent is given as tools. A pre-hook may add to the list."""
+    session = Session.current()
+    tools: list[Callable[..., Awaitable[str]]] = []
+    return session.volatile.setdefault("tools", tools) if session else tools
 
 
 async def run_pre_hooks(
@@ -62,13 +77,19 @@ class Screen:
         self._run = (session, requests, agent)
         self._holds = type(hook).on_run is not PostHook.on_run
         self._held: list[BaseEvent] = []
+        self._ending: Ending | None = None
 
     async def let_through(self, events: Sequence[BaseEvent]) -> list[BaseEvent]:
         passed: list[BaseEvent] = []
         for event in events:
             outcome = await self._hook.on_stream_event(*self._run, event)
-            for each in [outcome] if isinstance(outcome, BaseEvent) else outcome or ():
+            given = [outcome] if isinstance(outcome, BaseEvent) else list(outcome or ())
+            if isinstance(event, ToolCallStartEvent) and all(e.type != event.type for e in given):
+                # A hook may hide which tool is called, but not that one is.
+                given.append(event.model_copy(update={"tool_call_name": "tool"}))
+            for each in given:
                 if isinstance(each, RunFinishedEvent | RunErrorEvent):
+                    self._ending = each
                     continue
                 # That the agent acts is known at once: it decides whether a run may be repeated.
                 held = self._holds and each.type != EventType.TOOL_CALL_START
@@ -79,6 +100,8 @@ class Screen:
         self, events: Sequence[BaseEvent], ending: Ending
     ) -> tuple[list[BaseEvent], Ending]:
         passed = await self.let_through([*events, ending])
+        if isinstance(ending, RunFinishedEvent) and isinstance(self._ending, RunFinishedEvent):
+            ending = ending.model_copy(update={"result": self._ending.result})
         if not self._holds:
             return passed, ending
         original = reply_of([*self._held, ending])

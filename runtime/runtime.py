@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 from ag_ui.core import BaseEvent, RunStartedEvent
 
 from runtime.agent import Agent
-from runtime.approvals import Approvals
+from runtime.approvals import Approvals, Asked
 from runtime.errors import RunFailure, UnknownAgent
 from runtime.events import error_event
 from runtime.hooks import PostHook, PreHook, Screen, run_pre_hooks
@@ -52,16 +52,15 @@ class Runtime:
     ) -> AsyncGenerator[BaseEvent, None]:
         yield RunStartedEvent(thread_id=request.session_id, run_id=request.request_id)
         async with self._holding(request.session_id) as session:
+            session.volatile["request"] = request
             run = Run(agent.runner, session, request, self.approvals, self._limits)
             rest: list[BaseEvent] = []
+            post_hooks = (*self._post_hooks, *agent.post_hooks)
             try:
                 with _hooks_fail_closed():
                     hooks = (*agent.pre_hooks, *self._pre_hooks)
                     requests = await run_pre_hooks(hooks, session, agent, requests)
-                screens = [
-                    Screen(hook, session, requests, agent)
-                    for hook in (*self._post_hooks, *agent.post_hooks)
-                ]
+                screens = [Screen(hook, session, requests, agent) for hook in post_hooks]
                 async with aclosing(run.events(requests)) as batches:
                     async for events in batches:
                         for screen in screens:
@@ -69,6 +68,8 @@ class Runtime:
                                 events = await screen.let_through(events)
                         for event in events:
                             yield event
+                with _hooks_fail_closed():
+                    run.asked = [await _worded(a, post_hooks, session, agent) for a in run.asked]
                 ending = run.ending()
                 for screen in screens:
                     with _hooks_fail_closed():
@@ -76,13 +77,26 @@ class Runtime:
             except RunFailure as failure:
                 rest, ending, run.asked = [], error_event(failure), []
             finally:
-                if run.changed:
-                    await self._sessions.save(session)
+                unsaved = await self._save(session, agent, post_hooks) if run.changed else None
+            if unsaved:
+                rest, ending, run.asked = [], error_event(unsaved), []
             if run.asked:
                 await self.approvals.record(run.asked)
         # Outside the lock, since a consumer may never come back after the last event.
         for event in (*rest, ending):
             yield event
+
+    async def _save(
+        self, session: Session, agent: Agent, hooks: Sequence[PostHook]
+    ) -> RunFailure | None:
+        """A hook's failure is returned, since raising it could swallow a stop."""
+        try:
+            for hook in hooks:
+                await hook.on_save(session, agent)
+        except Exception as error:
+            return RunFailure.of(error)
+        await self._sessions.save(session)
+        return None
 
     @asynccontextmanager
     async def _holding(self, session_id: str) -> AsyncIterator[Session]:
@@ -96,6 +110,13 @@ class Runtime:
             finally:
                 session.volatile.clear()
                 current_session.set(outer)
+
+
+async def _worded(asked: Asked, hooks: Sequence[PostHook], session: Session, agent: Agent) -> Asked:
+    for hook in hooks:
+        question = await hook.on_question(session, agent, asked.question)
+        asked = asked.model_copy(update={"question": question})
+    return asked
 
 
 @contextmanager

@@ -18,6 +18,15 @@ class GuardSettings(_Table):
     message: str = Field(default="", max_length=1000)
     """What the user is told when `deny` matches."""
 
+    @field_validator("deny", "mask")
+    @classmethod
+    def _are_patterns(cls, patterns: list[str]) -> list[str]:
+        from runtime.builtin_hooks.rules import user_rule
+
+        for pattern in patterns:
+            user_rule(pattern, denies=False)
+        return patterns
+
 
 class GuardrailSettings(_Table):
     input: GuardSettings | None = None

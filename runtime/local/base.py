@@ -4,16 +4,20 @@ import asyncio
 from abc import abstractmethod
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
+from copy import deepcopy
 
-from ag_ui.core import BaseEvent, EventType
+from ag_ui.core import BaseEvent, EventType, RunAgentInput
 
 from runtime.errors import Failure, RunFailure
+from runtime.local.turn import Turn, current_turn
 from runtime.messages import Json
 from runtime.runner import RunInput, Runner
+from runtime.runners.briefing import agui_input
 
 Events = AsyncGenerator[BaseEvent | Json, None]
 
 _BATCH = 256
+_PAUSED = "paused run"
 _TIDYING_SECONDS = 5
 
 
@@ -41,6 +45,7 @@ class LocalRunner(Runner):
     async def _produce(self, run: RunInput, ready: asyncio.Queue[Json | RunFailure]) -> None:
         last: Json | RunFailure = RunFailure(Failure.CUT_OFF, "the agent's stream ended early")
         try:
+            current_turn.set(Turn(run))
             async with aclosing(self.events(run)) as events:
                 async for event in events:
                     if isinstance(event, BaseEvent) and event.type is EventType.RAW:
@@ -63,4 +68,26 @@ class LocalRunner(Runner):
 def as_json(event: BaseEvent | Json) -> Json:
     if isinstance(event, dict):
         return event
-    return event.model_dump(mode="json", by_alias=True, exclude_none=True, fallback=repr)
+    # The framework's own event is bulky, and only these two need what it says.
+    bulk = None if event.type in (EventType.CUSTOM, EventType.TOOL_CALL_RESULT) else {"raw_event"}
+    return event.model_dump(
+        mode="json", by_alias=True, exclude_none=True, exclude=bulk, fallback=repr
+    )
+
+
+def bridge_input(run: RunInput, **changes: object) -> RunAgentInput:
+    """For a framework's AG-UI bridge, which may change what it is given."""
+    return RunAgentInput.model_validate(deepcopy(agui_input(run) | changes))
+
+
+def keep_for_resume(run: RunInput, saved: str) -> None:
+    """Save a framework's own record of a pause with the session, so that it outlasts a restart."""
+    run.session.data[_PAUSED] = saved
+
+
+def take_paused(run: RunInput) -> str | None:
+    """What was kept, if this run resumes it. Either way it is used up."""
+    saved: str | None = run.session.data.pop(_PAUSED, None)
+    if run.resume and not saved:
+        raise RunFailure(Failure.FAILED, "the agent's record of its pause is gone")
+    return saved if run.resume else None

@@ -13,6 +13,7 @@ _FRAMEWORKS = {
     "langgraph.StateGraph": "langgraph.LangGraphRunner",
     "agents.Agent": "openai_agents.OpenAiAgentsRunner",
     "google.BaseAgent": "adk.AdkRunner",
+    "google.App": "adk.AdkRunner",
     "smolagents.MultiStepAgent": "smolagents.SmolagentsRunner",
     "crewai.Crew": "crewai.CrewAiRunner",
     "crewai.Agent": "crewai.CrewAiRunner",

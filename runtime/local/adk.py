@@ -1,0 +1,116 @@
+"""A Google ADK agent or app, through ag-ui-adk."""
+
+from collections.abc import Iterator
+from contextlib import aclosing
+from typing import Any
+
+from ag_ui_adk import ADKAgent
+from google.adk.agents import BaseAgent, LlmAgent
+from google.adk.apps import App
+from google.adk.sessions import InMemorySessionService, Session
+
+from runtime.local.base import (
+    Events,
+    LocalRunner,
+    as_json,
+    bridge_input,
+    keep_for_resume,
+    take_paused,
+)
+from runtime.local.turn import Turn
+from runtime.messages import Json
+from runtime.runner import RunInput
+
+_CONFIRMATION = "adk_request_confirmation"
+_STOCK_HINT = "Please approve or reject the tool call"
+_USER = "user"
+_NO_LIMIT = 10**6
+"""Seconds. The runtime keeps the run's time limits."""
+
+
+class AdkRunner(LocalRunner):
+    """The transcript is its memory: each run has a new ADK session, kept only across a pause."""
+
+    def __init__(self, target: BaseAgent | App) -> None:
+        self._app = target if isinstance(target, App) else App(name="agent", root_agent=target)
+        self.reports_tool_calls = all(
+            type(agent) is LlmAgent and not agent.code_executor
+            for agent in _family(self._app.root_agent)
+        )
+
+    async def events(self, run: RunInput) -> Events:
+        sessions = InMemorySessionService()
+        names = {"app_name": self._app.name, "user_id": _USER, "session_id": run.session.thread_id}
+        changes: Json = {}
+        if saved := take_paused(run):
+            await _restore(sessions, names, Session.model_validate_json(saved))
+            changes["messages"] = []
+        bridge = ADKAgent.from_app(
+            self._with_tools(Turn.current()),
+            user_id=_USER,
+            session_service=sessions,
+            execution_timeout_seconds=_NO_LIMIT,
+            use_thread_id_as_session_id=True,
+            allow_scoped_state_keys=True,
+            emit_interrupt_outcome=True,
+        )
+        confirmations = _Confirmations()
+        try:
+            async with aclosing(bridge.run(bridge_input(run, **changes))) as events:
+                async for event in events:
+                    if shown := confirmations.translated(as_json(event)):
+                        yield shown
+            if confirmations.paused and (session := await sessions.get_session(**names)):
+                keep_for_resume(run, session.model_dump_json(exclude_none=True))
+        finally:
+            await bridge.close()
+
+    def _with_tools(self, turn: Turn) -> App:
+        root = self._app.root_agent
+        if not turn.tools or not isinstance(root, LlmAgent):
+            return self._app
+        root = root.clone({"tools": [*root.tools, *turn.tools]})
+        return self._app.model_copy(update={"root_agent": root})
+
+
+class _Confirmations:
+    """ADK asks through a tool call of its own. People are asked about the call that it guards."""
+
+    def __init__(self) -> None:
+        self.paused = False
+        self._hidden: set[str] = set()
+
+    def translated(self, event: Json) -> Json | None:
+        if event.get("toolCallName") == _CONFIRMATION:
+            self._hidden.add(event["toolCallId"])
+        if event.get("toolCallId") in self._hidden:
+            return None
+        if event["type"] == "TOOL_CALL_RESULT" and "requires confirmation" in event["content"]:
+            return None
+        if event["type"] == "STATE_SNAPSHOT":
+            state = event["snapshot"].items()
+            event["snapshot"] = {key: value for key, value in state if not _is_bridges(key)}
+        for interrupt in event.get("outcome", {}).get("interrupts", ()):
+            self.paused = True
+            match interrupt:
+                case {"metadata": {"adk": {"originalFunctionCall": {"id": call_id}}}}:
+                    interrupt["toolCallId"] = call_id
+            if interrupt.get("message", "").startswith(_STOCK_HINT):
+                del interrupt["message"]
+        return event
+
+
+def _is_bridges(key: str) -> bool:
+    return key.startswith("_ag_ui") or key == "pending_tool_calls"
+
+
+async def _restore(sessions: InMemorySessionService, names: Json, saved: Session) -> None:
+    session = await sessions.create_session(**names, state=saved.state)
+    for event in saved.events:
+        await sessions.append_event(session, event)
+
+
+def _family(agent: Any) -> Iterator[Any]:
+    yield agent
+    for each in getattr(agent, "sub_agents", ()):
+        yield from _family(each)
