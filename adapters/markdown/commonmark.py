@@ -15,10 +15,10 @@ from adapters.markdown.runs import Block, Run, Span
 
 # Each match ends before a character that is text to us, but might be syntax to another parser.
 _SYNTAX = re.compile(
-    rf"(?=`|\\(?![^\W_]))|(?<=\])(?=[(:])|(?<=\d)(?=\*\d)|^[ \t]*(?:{LINE_START})",
+    rf"(?=`|\\(?![^\W_])|&#?\w+;)|(?<=\])(?=[(:])|(?<=\d)(?=\*\d)|^[ \t]*(?:{LINE_START})",
     re.MULTILINE,
 )
-_MAYBE_SYNTAX = re.compile(r"[`\\\]*\n]")
+_MAYBE_SYNTAX = re.compile(r"[`\\\]*&\n]")
 _IN_LINK = re.compile(r"[\[\]]")
 _UNSAFE_IN_ADDRESS = re.compile(r"[\s\x00-\x1f()<>\\`|\"]")
 _ROW = Row("| ", " | ", " |")

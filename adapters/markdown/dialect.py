@@ -5,7 +5,7 @@ import re
 BARE_URL = r"https?://[^\s<>`\[\]\\]*[A-Za-z0-9/=]"
 
 LINE_START = (
-    r"(?=[>~]|\#{1,6}(?!\S)|[-+*](?!\S)|[-*_=][-*_= \t]*$|[|:-][|: \t-]*$)"
+    r"(?=[>~]|\#{1,6}(?!\S)|[-+*](?!\S)|[-*_=][-*_= \t]*$|(?=[|:-])[|: \t]*-[|: \t-]*$)"
     r"|\d{1,9}(?=[.)](?!\S))"
 )
 """From the start of a line up to the character that would make it something other than text."""

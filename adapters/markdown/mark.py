@@ -24,9 +24,8 @@ class Mark(NamedTuple):
 START = Mark(0)
 
 
-def mark_after(run: Run, source: str, line: str = "") -> Mark:
-    """`line` is the run's line so far, where it may yet turn out to be a table's header."""
-    block = run.block
+def mark_after(run: Run, source: str) -> Mark:
+    block, line = run.block, run.line
     reopen = prefix = ""
     for container in block.containers[:_DEEPEST]:
         if container.is_quote:
@@ -40,8 +39,7 @@ def mark_after(run: Run, source: str, line: str = "") -> Mark:
         reopen += f"{prefix}{marker}{_STAND_IN}\n{prefix}\n"
         prefix += " " * len(marker)
 
-    markers = "".join(span.marker for span in run.spans[: run.staying])
-    inline = f"{_STAND_IN} {markers}{_STAND_IN}" if markers else _STAND_IN
+    inline = _STAND_IN + "".join(f" {span.marker}{_STAND_IN}" for span in run.spans[: run.staying])
     if run.kind != "code":
         inline += _context(source[max(0, run.end - 200) : run.end])
     if line:

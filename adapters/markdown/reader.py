@@ -68,7 +68,8 @@ def read(source: str, mark: Mark, stop: int, final: bool, policy: Policy) -> Rea
     old, new = _divide(runs, skip)
     done, draft = _divide(new, settled)
     draft = _divide(draft, shown)[0] if shown < len(text) else draft
-    line = _header_so_far(text, done[-1]) if done else ""
+    if done:
+        done[-1].line = _header_so_far(text, done[-1])
     shift = mark.offset - skip
     for run in (*done, *draft):
         run.start += shift
@@ -76,7 +77,7 @@ def read(source: str, mark: Mark, stop: int, final: bool, policy: Policy) -> Rea
     for block in {id(run.block): run.block for run in (*done, *draft)}.values():
         block.start += shift
     if done:
-        mark = mark_after(done[-1], source, line)
+        mark = mark_after(done[-1], source)
     elif not new and len(text) - skip > REACH:  # nothing but white space, or empty quotes
         space = "\n\n" if "\n" in text[skip:] else " "
         mark = Mark(len(text) + shift, mark.reopen.rstrip() + space)

@@ -68,6 +68,8 @@ class Run:
     in_header: bool = False
     written: str = ""
     """How the source spells an escaped character."""
+    line: str = ""
+    """Its source line so far, where that may yet turn out to be a table's header."""
 
     @property
     def divisible(self) -> bool:

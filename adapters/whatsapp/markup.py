@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from adapters.markdown.markup import BREAK, NOTHING, Markup, Wrap
-from adapters.markdown.runs import Block, Style
+from adapters.markdown.runs import Block, Run, Style
 
 
 class _WhatsApp(Markup):
@@ -15,6 +15,10 @@ class _WhatsApp(Markup):
         "code": Wrap("`", "`"),
     }
     bullet = "- "
+
+    def text(self, text: str, before: str, run: Run) -> str:
+        would_open_a_style = run.kind == "escaped" and text in "*_~" and not before[-1].isalnum()
+        return text + BREAK if would_open_a_style else text
 
     def code(self, text: str, before: str, fence: str) -> str:
         return text.replace("```", f"`{BREAK}`{BREAK}`") if fence else text

@@ -16,6 +16,7 @@ GRID = "Port     | Due\n---------|----\nTórshavn | 7"
         ("whatsapp", "# A **big** day\n\n* one\n* two", "*A big day*\n\n- one\n- two"),
         ("whatsapp", "**two\nlines**", "*two*\n*lines*"),
         ("whatsapp", "[map](https://e.example/m)", "map (https://e.example/m)"),
+        ("whatsapp", literal("rm *a* b_c"), "rm *\u200ba* b_c"),
         ("whatsapp", TABLE, f"```\n{GRID}\n```"),
         ("plain", TABLE, "Port | Due\nTórshavn | 7"),
         ("plain", "1. a\n1. b\n   - c\n\n> d", "1. a\n2. b\n   • c\n\n> d"),

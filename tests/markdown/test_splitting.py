@@ -102,7 +102,16 @@ def test_half_written_markup_is_closed_or_hidden():
 
 @pytest.mark.parametrize(
     "source",
-    ["Hel", "**bold wor", "- an ite", "## A hea", "```py\nx = f", "> quo", "| a | he", "a *b* c"],
+    [
+        "Hel",
+        "**bold wor",
+        "- an ite",
+        "## A hea",
+        "```py\nx = f",
+        "> quo",
+        "| **a** | he",
+        "a *b* c",
+    ],
 )
 def test_a_stream_shows_words_at_once(source):
     assert updates("slack", source, append_only=True)[0] == source
