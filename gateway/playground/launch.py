@@ -13,7 +13,12 @@ from runtime.messages import valid_unicode
 def launch(
     platform: str, text: str | None, agent: Mapping[str, str], port: int | None, *, browser: bool
 ) -> None:
-    work = say(platform, valid_unicode(text or "hello"), agent)
+    if text is None:
+        from gateway.playground.page import serve_page
+
+        work = serve_page(platform, agent, port, browser=browser)
+    else:
+        work = say(platform, valid_unicode(text), agent)
     try:
         asyncio.run(_until_terminated(work))
     except (KeyboardInterrupt, asyncio.CancelledError):
