@@ -1,20 +1,17 @@
 """A job in a worker's hands, and what its handler may say of it."""
 
 import asyncio
-import logging
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TypeVar
 
 from pydantic import BaseModel
 
-from gateway.backoff import backoff
-from gateway.store import jobs, leases
-from gateway.store.database import Database, StoreUnavailable, T, Transaction, Work
+from gateway.queue.lease import Lease
+from gateway.store import jobs
+from gateway.store.database import Transaction, Work
 from gateway.store.jobs import JobRow, State
 
-log = logging.getLogger(__name__)
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
 
@@ -35,31 +32,6 @@ class Failed(Exception):
     def __init__(self, reason: str, redo: Sequence[str] = ()) -> None:
         super().__init__(reason)
         self.redo = redo
-
-
-@dataclass(frozen=True, slots=True)
-class Lease:
-    database: Database
-    lane: str
-    fence: int
-
-    def check(self) -> None:
-        """Raises `LeaseLost` if another node may have the lane. Called before each platform call."""
-
-    async def run(self, work: Work[T]) -> T:
-        """Write under the lease, waiting out a store that is full or away."""
-
-        def fenced(sql: Transaction) -> T:
-            leases.check(sql, self.lane, self.fence)
-            return work(sql)
-
-        waits = backoff()
-        while True:
-            try:
-                return await self.database.run(fenced)
-            except StoreUnavailable as error:
-                log.warning("Waiting for the store: %s", error)
-                await asyncio.sleep(next(waits))
 
 
 class Job:

@@ -2,12 +2,12 @@
 
 import asyncio
 import logging
-import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
-from gateway.queue.job import Failed, Handler, Job, Lease, Postponed, SetAside
+from gateway.queue.job import Failed, Handler, Job, Postponed, SetAside
+from gateway.queue.lease import Lease, Leases
 from gateway.store import jobs, leases
 from gateway.store.checkpoint import current_job
 from gateway.store.database import Database, StoreUnavailable, Transaction, Work
@@ -17,18 +17,18 @@ from gateway.tracing import span
 log = logging.getLogger(__name__)
 
 MAX_ATTEMPTS = 3
-_SWEEP_SECONDS = 1
+SWEEP_SECONDS = 1
 _Claim = tuple[JobRow, dict[str, str]]
 
 
 class Workers:
-    def __init__(self, database: Database, node: str) -> None:
+    def __init__(self, database: Database, leases: Leases) -> None:
         self.handlers: Mapping[str, Handler] = {}
         """By the kind of job."""
         self.draining = False
+        self.leases = leases
         self._database = database
-        self._node = node
-        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._tasks: dict[str, asyncio.Task[bool]] = {}
         self._woken: set[str] = set()
         self._running: dict[str, Job] = {}
 
@@ -38,9 +38,28 @@ class Workers:
 
     def wake(self, lane: str) -> None:
         """Look for work in the lane now. A lost call costs only time: the sweep finds it too."""
+        self.attend(lane)
+
+    async def announce(self, lanes: Sequence[str]) -> None:
+        """`wake` for what has just arrived. Raises `StoreUnavailable` if a broker is away."""
+        for lane in lanes:
+            self.wake(lane)
+
+    def broker_problem(self) -> str | None:
+        return None
+
+    def require_broker(self) -> None:
+        if problem := self.broker_problem():
+            raise StoreUnavailable(problem)
+
+    def attend(self, lane: str) -> asyncio.Task[bool] | None:
+        """Work on the lane here. The task says whether it is now empty or in another's hands."""
+        if self.draining:
+            return None
         self._woken.add(lane)
-        if lane not in self._tasks and not self.draining:
+        if lane not in self._tasks:
             self._tasks[lane] = asyncio.create_task(self._work(lane))
+        return self._tasks[lane]
 
     def stop(self, lane: str, job_id: int) -> None:
         """Pass a stored stop on to its job, if that runs here."""
@@ -48,13 +67,20 @@ class Workers:
         if job and job.row.id == job_id:
             job.stopped.set()
 
-    async def sweep(self) -> None:
+    async def start(self) -> None:
+        # This process is the folder's only server, so any lease was left by a dead one.
+        await self._database.run(leases.release_all)
+
+    async def close(self) -> None:
+        return
+
+    async def run(self) -> None:
         """Find work that nobody announced: left by a crash, come due, or retried by an operator."""
         while True:
             with suppress(StoreUnavailable):
                 for lane in await self._database.run(jobs.unattended_lanes):
                     self.wake(lane)
-            await asyncio.sleep(_SWEEP_SECONDS)
+            await asyncio.sleep(SWEEP_SECONDS)
 
     async def is_idle(self) -> bool:
         if self._tasks:
@@ -70,31 +96,32 @@ class Workers:
                 task.cancel()
             await asyncio.gather(*unfinished, return_exceptions=True)
 
-    async def _work(self, lane: str) -> None:
+    async def _work(self, lane: str) -> bool:
         try:
             while lane in self._woken and not self.draining:
                 self._woken.discard(lane)
-                await self._empty(lane)
+                with self.leases.holding(lane) as lease:
+                    await self._empty(lease)
+            return not self.draining
         except leases.LeaseLost:
-            log.warning("Another node has taken over %s", lane)
+            log.warning("This node has lost its lease on %s", lane)
         except StoreUnavailable as error:
             log.warning("Cannot take work from the store: %s", error)
         finally:
             self._running.pop(lane, None)
             del self._tasks[lane]
+        return False
 
-    async def _empty(self, lane: str) -> None:
-        fence, claim = await self._database.run(partial(self._claim_lane, lane))
-        if fence is None:
-            return
-        lease = Lease(self._database, lane, fence)
+    async def _empty(self, lease: Lease) -> None:
+        lane = lease.lane
+        claim = await self._database.run(partial(self._claim_lane, lease))
         while claim:
             job = self._running[lane] = Job(*claim, lease)
             try:
                 ending = await self._perform(job)
             except asyncio.CancelledError:
                 with suppress(StoreUnavailable, leases.LeaseLost):
-                    await self._database.run(partial(self._put_back, job, fence))
+                    await self._database.run(partial(_put_back, job.row), lease.guard)
                 raise
             claim = await lease.run(partial(self._end_and_claim_next, lane, ending))
 
@@ -125,9 +152,8 @@ class Workers:
             await asyncio.sleep(job.attempts)
             return lambda sql: None
 
-    def _claim_lane(self, lane: str, sql: Transaction) -> tuple[int | None, _Claim | None]:
-        fence = leases.take(sql, lane, self._node, math.inf)
-        return fence, None if fence is None else self._claim_next(lane, sql)
+    def _claim_lane(self, lease: Lease, sql: Transaction) -> _Claim | None:
+        return self._claim_next(lease.lane, sql) if lease.take(sql) else None
 
     def _end_and_claim_next(self, lane: str, ending: Work[None], sql: Transaction) -> _Claim | None:
         ending(sql)
@@ -141,12 +167,11 @@ class Workers:
         jobs.begin(sql, row.id)
         return row, jobs.checkpoints(sql, row.id) if row.state == "running" else {}
 
-    @staticmethod
-    def _put_back(job: Job, fence: int, sql: Transaction) -> None:
-        """A deploy is not the job's fault, so it does not count as an attempt."""
-        leases.check(sql, job.row.lane, fence)
-        jobs.set_attempts(sql, job.row.id, job.row.attempts)
-        leases.release(sql, job.row.lane)
+
+def _put_back(row: JobRow, sql: Transaction) -> None:
+    """A deploy is not the job's fault, so it does not count as an attempt."""
+    jobs.set_attempts(sql, row.id, row.attempts)
+    leases.release(sql, row.lane)
 
 
 def _dead_letter(job: int, failure: Failed, sql: Transaction) -> None:

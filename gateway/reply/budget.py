@@ -18,6 +18,7 @@ _RESERVED_SECONDS = 10
 # Updates take a slot of the remaining budget this much sooner than an even spread would.
 # Use then settles near 70% of the quota, and a lone short reply is never slowed.
 _EAGERNESS = 2.5
+_STORE_AWAY_SECONDS = 0.5
 
 
 class Window:
@@ -132,9 +133,13 @@ class Budgets:
             await self._database.run(lambda sql: rates.pause(sql, self._account, scope, until))
 
     async def load_pauses(self) -> None:
-        stored = await self._database.run(lambda sql: rates.pauses(sql, self._account))
-        for scope, until in stored.items():
-            self._pauses[scope] = max(until, self._pauses.get(scope, 0))
+        self.adopt(await self._database.run(rates.pauses))
+
+    def adopt(self, pauses: Sequence[rates.Pause]) -> None:
+        """Keep to the waits that another node, or an earlier life of this one, was given."""
+        for account, scope, until in pauses:
+            if account == self._account:
+                self._pauses[scope] = max(until, self._pauses.get(scope, 0))
 
     def _pause_left(self, needs: Sequence[Rate]) -> float:
         if not self._pauses:
@@ -208,7 +213,10 @@ class Budgets:
                         lambda sql: rates.draw(sql, window.name, self._node, wanted, room, seconds)
                     )
                 except StoreUnavailable:
-                    return True  # Answers go on, within what this node has counted itself.
+                    if not self._database.shared:
+                        return True  # Answers go on, within what this node has counted itself.
+                    await asyncio.sleep(_STORE_AWAY_SECONDS)
+                    return False
                 window.block = window.stock = window.elsewhere.granted
                 window.stock_until = now + good_for
             if not window.stock:

@@ -45,9 +45,9 @@ class Line:
         """Make the call once, when its budget allows."""
         slot = await self.budgets.take(self.chat.rates(operation))
         try:
-            self.job.lease.check()
-            with span(operation.name.lower(), account=self.account.name):
-                result = await call()
+            async with self.job.lease.calling():
+                with span(operation.name.lower(), account=self.account.name):
+                    result = await call()
         except PlatformError as error:
             self.account.health.call_failed(error)
             await self.account.heed(error, self._throttle_waits)

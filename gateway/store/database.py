@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from contextvars import ContextVar
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from sqlalchemy import Connection, CursorResult, Engine, text
@@ -19,6 +20,14 @@ class StoreUnavailable(OperatorError):
     """The store cannot be read or written now: a full disk, a lost server."""
 
 
+class CommitInDoubt(StoreUnavailable):
+    """The server was lost during the commit. The next transaction finds out how that ended."""
+
+    committed = False
+    result: Any = None
+    """What the work returned."""
+
+
 class Transaction:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
@@ -29,33 +38,43 @@ class Transaction:
 
 
 Work = Callable[[Transaction], T]
-_Outcome = tuple[Any, Exception | None]
+Outcome = tuple[Any, Exception | None]
+
+current_guard: ContextVar[Work[None] | None] = ContextVar("current_guard", default=None)
+"""Runs before all of this task's work, and raises if its node has lost the right to do it."""
 
 
 class Database:
-    def __init__(self, engine: Engine, *, shared: bool) -> None:
-        self.shared = shared
-        """Whether other nodes may be using the same store."""
+    shared = False
+    """Whether other nodes may be using the same store."""
+
+    def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="store")
         self._waiting: list[tuple[Work[Any], asyncio.Future[Any]]] = []
         self._writer: asyncio.Task[None] | None = None
 
-    async def run(self, work: Work[T]) -> T:
+    async def run(self, work: Work[T], guard: Work[None] | None = None) -> T:
         """Run `work` atomically, with no other writer at once, and return when it is on disk.
 
         It runs on the store's thread, perhaps twice, so it must touch nothing but the store.
         It is done even if the caller is cancelled meanwhile.
         """
+        if guard := guard or current_guard.get():
+            work = partial(_guarded, guard, work)
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         self._waiting.append((work, future))
         if self._writer is None:
             self._writer = asyncio.create_task(self._write_batches())
         return await future
 
-    async def close(self) -> None:
+    async def settle(self) -> None:
+        """Wait until no transaction is open."""
         if self._writer:
-            await self._writer
+            await asyncio.shield(self._writer)
+
+    async def close(self) -> None:
+        await self.settle()
         await asyncio.get_running_loop().run_in_executor(self._thread, self._engine.dispose)
         self._thread.shutdown()
 
@@ -74,16 +93,28 @@ class Database:
                     future.set_result(result)
         self._writer = None
 
-    def _commit(self, works: list[Work[Any]]) -> list[_Outcome]:
+    def _commit(self, works: list[Work[Any]]) -> list[Outcome]:
         try:
-            with self._engine.begin() as connection:
-                transaction = Transaction(connection)
-                return [(work(transaction), None) for work in works]
+            return self._transact(works)
         except Exception as error:
             if len(works) > 1:
                 # One caller's failure must not cost the others their writes.
                 return [outcome for work in works for outcome in self._commit([work])]
             if isinstance(error, SQLAlchemyError):
-                cause = error.orig if isinstance(error, DBAPIError) else error
-                return [(None, StoreUnavailable(str(cause)))]
+                return [(None, StoreUnavailable(cause_of(error)))]
             return [(None, error)]
+
+    def _transact(self, works: list[Work[Any]]) -> list[Outcome]:
+        with self._engine.begin() as connection:
+            transaction = Transaction(connection)
+            return [(work(transaction), None) for work in works]
+
+
+def cause_of(error: SQLAlchemyError) -> str:
+    """Only the first line, since the rest can quote the row."""
+    return str(error.orig if isinstance(error, DBAPIError) else error).partition("\n")[0]
+
+
+def _guarded(guard: Work[None], work: Work[T], sql: Transaction) -> T:
+    guard(sql)
+    return work(sql)

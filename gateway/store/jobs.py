@@ -4,6 +4,7 @@ A job is `waiting` or `urgent` until a worker makes it `running`, and ends `done
 A `held` message waits for a prompt to be answered, and a `context` message only for the next turn.
 """
 
+import math
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -139,14 +140,16 @@ def stopped_lanes(sql: Transaction) -> list[tuple[str, int]]:
     return [(lane, job) for lane, job in rows]
 
 
-def unattended_lanes(sql: Transaction) -> list[str]:
-    """Lanes with work to do and no live lease, the longest waiting first."""
+def unattended_lanes(sql: Transaction, waited: float = 0) -> list[str]:
+    """Lanes with no live lease and work at least `waited` seconds old, the oldest first."""
+    now = time.time()
     return list(
         sql(
             f"""SELECT lane FROM jobs WHERE {_READY} AND NOT EXISTS
                     (SELECT 1 FROM leases WHERE leases.lane = jobs.lane AND expires_at > :now)
-                GROUP BY lane ORDER BY min(id)""",
-            now=time.time(),
+                GROUP BY lane HAVING min(received_at) <= :arrived ORDER BY min(id)""",
+            now=now,
+            arrived=now - waited if waited else math.inf,
         ).scalars()
     )
 

@@ -1,4 +1,4 @@
-"""Open the store in a data folder and bring its schema up to date."""
+"""Open the store, in a data folder or on PostgreSQL, and bring its schema up to date."""
 
 import fcntl
 import os
@@ -11,29 +11,40 @@ from sqlalchemy import URL, Connection, Engine, StaticPool, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
 from gateway.settings import Settings
+from gateway.store import privacy
+from gateway.store.addresses import needs_extra
 from gateway.store.database import Database, StoreUnavailable
 from gateway.store.files import SqlFiles
 
+FILES_FOLDER = "files"
 _MIGRATIONS = Path(__file__).with_name("migrations")
 
 
 def open_files(settings: Settings, database: Database) -> SqlFiles:
-    return SqlFiles(database, settings.data_dir / "files")
+    return SqlFiles(database, settings.data_dir / FILES_FOLDER)
 
 
 def open_database(settings: Settings) -> Database:
-    folder = settings.data_dir
-    path = folder / "threadline.db"
+    if not settings.database_url:
+        return Database(open_sqlite(settings.data_dir))
+    with needs_extra("postgres", "THREADLINE_DATABASE_URL"):
+        from gateway.store.postgres import SharedDatabase, open_postgres
+    return SharedDatabase(open_postgres(settings.database_url, migrate))
+
+
+def open_sqlite(folder: Path) -> Engine:
+    path = folder / privacy.DATABASE
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         path.touch(mode=0o600)
+        privacy.make_private(folder)
         engine = _sqlite_engine(path)
         with engine.begin() as connection:
-            _migrate(connection)
+            migrate(connection)
     except (OSError, DBAPIError) as error:
         cause = error.orig if isinstance(error, DBAPIError) else error.strerror
         raise StoreUnavailable(f"cannot open {path}: {cause}. Check THREADLINE_DATA_DIR.") from None
-    return Database(engine, shared=False)
+    return engine
 
 
 @contextmanager
@@ -73,7 +84,7 @@ def _sqlite_engine(path: Path) -> Engine:
     return engine
 
 
-def _migrate(connection: Connection) -> None:
+def migrate(connection: Connection) -> None:
     known = sorted(path.name[:4] for path in _MIGRATIONS.glob("versions/[0-9]*.py"))
     if inspect(connection).has_table("alembic_version"):
         current = connection.scalar(text("SELECT version_num FROM alembic_version"))

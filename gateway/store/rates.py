@@ -14,6 +14,12 @@ class Draw(NamedTuple):
     """When the first of those leaves the window."""
 
 
+class Pause(NamedTuple):
+    account: str
+    scope: str
+    until: float
+
+
 def draw(sql: Transaction, budget: str, node: str, wanted: int, room: int, seconds: float) -> Draw:
     """Claim up to `wanted` calls for `seconds`. `room` is the limit less this node's own calls."""
     now = time.time()
@@ -48,10 +54,8 @@ def pause(sql: Transaction, account: str, scope: str, until: float) -> None:
     )
 
 
-def pauses(sql: Transaction, account: str) -> dict[str, float]:
+def pauses(sql: Transaction) -> list[Pause]:
     rows = sql(
-        "SELECT scope, expires_at FROM pauses WHERE account = :account AND expires_at > :now",
-        account=account,
-        now=time.time(),
+        "SELECT account, scope, expires_at FROM pauses WHERE expires_at > :now", now=time.time()
     )
-    return {row.scope: row.expires_at for row in rows}
+    return [Pause(*row) for row in rows]

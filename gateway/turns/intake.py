@@ -48,10 +48,9 @@ class Intake:
             return batch
 
         batch = await self._database.run(store)
-        for lane in batch.lanes:
-            self._workers.wake(lane)
         for write_log in batch.logs:
             write_log()
+        await self._workers.announce(batch.lanes)
 
 
 @dataclass

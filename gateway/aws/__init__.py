@@ -1,0 +1,1 @@
+"""Threadline on AWS Lambda, behind API Gateway and SQS."""
