@@ -1,30 +1,47 @@
 """The life of a `serve` process: from its settings to the signal that ends it."""
 
 import asyncio
+import errno
 import logging
 import signal
 import socket
+from collections.abc import Mapping
+from contextlib import AsyncExitStack
 
 import uvloop
 from starlette.applications import Starlette
 
 from gateway.app import create_app
-from gateway.config import Config, ConfigError
+from gateway.config import Config, ConfigError, read_environment
 from gateway.errors import OperatorError
 from gateway.logs import configure_logging
+from gateway.onboarding.registration import registering
 from gateway.server import serving
 
 log = logging.getLogger(__name__)
 
 
-def run_gateway(host: str, port: int) -> None:
+def run_gateway(
+    host: str, port: int, *, with_tunnel: bool, take_over: bool, role: str | None
+) -> None:
     configure_logging()
-    app = create_app()
+    environment = read_environment() | ({"THREADLINE_ROLE": role} if role else {})
+    app = create_app(environment=environment)
     config: Config = app.state.config
-    if not config.accounts:
-        raise ConfigError("No platform is set up. Run `threadline init`, or see .env.example.")
+    require_a_way_in(config)
+    if config.settings.role == "worker" and (with_tunnel or take_over):
+        raise OperatorError("A worker takes no webhooks: give --tunnel and --take-over to ingress.")
     configure_logging(config.settings.log_level, config.settings.log_format)
-    uvloop.run(_serve(app, listen(host, port)))
+    with listen(host, port) as listener:
+        uvloop.run(_serve(app, listener, environment, with_tunnel, take_over))
+
+
+def require_a_way_in(config: Config) -> None:
+    if not (config.accounts or config.settings.api_token):
+        raise ConfigError(
+            "No platform is set up. Run `threadline init`, "
+            "or set THREADLINE_API_TOKEN to serve the HTTP API alone."
+        )
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -33,8 +50,9 @@ def listen(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         cause = (error.strerror or str(error)).partition(" (while")[0]
+        option = "--port" if error.errno in (errno.EADDRINUSE, errno.EACCES) else "--host"
         raise OperatorError(
-            f"Cannot listen on {host}:{port}: {cause}. Try another --port."
+            f"Cannot listen on {host}:{port}: {cause}. Try another {option}."
         ) from None
 
 
@@ -49,10 +67,31 @@ async def until_signalled() -> None:
         signal.signal(number, signal.SIG_DFL)
 
 
-async def _serve(app: Starlette, listener: socket.socket) -> None:
-    async with serving(app, listener):
-        host, port = listener.getsockname()[:2]
-        paths = ", ".join(f"/webhooks/{name}" for name in app.state.gateway.accounts)
-        log.info("Listening on http://%s:%d: %s", host, port, paths)
+async def _serve(
+    app: Starlette,
+    listener: socket.socket,
+    environment: Mapping[str, str],
+    with_tunnel: bool,
+    take_over: bool,
+) -> None:
+    host, port = listener.getsockname()[:2]
+    async with AsyncExitStack() as stack:
+        if with_tunnel:
+            from gateway.onboarding.tunnel import tunnel
+
+            # The tunnel opens only for sound settings, but the accounts must know its address.
+            url = await stack.enter_async_context(tunnel(environment, host, port))
+            app = create_app(environment={**environment, "THREADLINE_PUBLIC_URL": url})
+        await stack.enter_async_context(serving(app, listener))
+        gateway = app.state.gateway
+        paths = []
+        if gateway.settings.role != "worker":
+            paths += [f"/webhooks/{name}" for name in gateway.accounts]
+            paths += ["/api/v1"] if gateway.settings.api_token else []
+            await stack.enter_async_context(
+                registering(gateway, is_tunnel=with_tunnel, take_over=take_over)
+            )
+        address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+        log.info("Listening on http://%s: %s", address, ", ".join(paths) or "a worker's probes")
         await until_signalled()
         log.info("Finishing the running replies")

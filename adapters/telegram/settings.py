@@ -5,6 +5,7 @@ import re
 from pydantic import Field, SecretStr, ValidationInfo, field_validator
 
 from adapters.contract.settings import (
+    FOR_WEBHOOK,
     GENERATED,
     AccountSettings,
     SecureUrl,
@@ -25,7 +26,7 @@ class TelegramSettings(AccountSettings):
         None,
         validate_default=True,
         description="a random string of your choice, which Telegram sends with each webhook call",
-        json_schema_extra=GENERATED,
+        json_schema_extra=GENERATED | FOR_WEBHOOK,
     )
     api_url: SecureUrl = Field(
         "https://api.telegram.org", description="the address of the Bot API server"

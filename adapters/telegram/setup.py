@@ -35,6 +35,9 @@ class TelegramSetup(Setup[TelegramSettings]):
         if bot.get("can_read_all_group_messages") is False:
             advice = "in groups, mentions may not arrive until /setprivacy in @BotFather is off"
             findings.append(Finding(f"privacy mode is on: {advice}", is_note=True))
+        if names := [each for each in self.settings.allow if each.startswith("@")]:
+            fix = "list numeric ids: the bot tells a refused sender theirs"
+            findings.append(Finding(f"{', '.join(names)} in the allow list admits nobody", fix))
         return findings
 
     async def check_webhook(self, url: str | None) -> Sequence[Finding]:

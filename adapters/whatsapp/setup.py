@@ -1,4 +1,7 @@
+from collections.abc import Sequence
+
 from adapters.contract.errors import Permanent
+from adapters.contract.setup import Finding
 from adapters.meta.payload import objects_at, text_at
 from adapters.meta.setup import App, MetaSetup
 from adapters.whatsapp.adapter import WhatsAppAdapter
@@ -16,6 +19,13 @@ class WhatsAppSetup(MetaSetup[WhatsAppSettings]):
         fields = ("verified_name", "display_phone_number")
         number = await self.graph.get(self.settings.phone_number_id, *fields)
         return "{} ({})".format(*(text_at(number, field) for field in fields))
+
+    async def check_webhook(self, url: str | None) -> Sequence[Finding]:
+        findings = await super().check_webhook(url)
+        if self.settings.business_account_id:
+            return findings
+        text = "without WHATSAPP_BUSINESS_ACCOUNT_ID, the account is not subscribed or checked"
+        return [*findings, Finding(text, is_note=True)]
 
     async def is_subscribed(self, app: App | None) -> bool:
         if not self.settings.business_account_id:

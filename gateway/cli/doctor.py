@@ -1,5 +1,26 @@
 """`threadline doctor`."""
 
+from typing import Annotated
 
-def doctor() -> None:
-    raise NotImplementedError
+import typer
+
+from gateway.onboarding.interruption import interruptible
+
+
+def doctor(
+    run: Annotated[
+        bool, typer.Option("--run", help="Also put one real question to each agent.")
+    ] = False,
+) -> None:
+    """Check the settings, the store, the agents and the platforms."""
+    with interruptible():
+        import asyncio
+
+        from gateway.config import read_environment
+        from gateway.onboarding.doctor import examine
+
+        failures = asyncio.run(examine(read_environment(), run=run))
+    if failures:
+        typer.echo(f"\n{failures} {'check' if failures == 1 else 'checks'} failed.")
+        raise typer.Exit(1)
+    typer.echo("\nNo check failed.")

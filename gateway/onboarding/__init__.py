@@ -1,0 +1,1 @@
+"""From nothing to a first reply: `init`, `doctor`, manifests, tunnels and webhook registration."""
