@@ -8,6 +8,13 @@ from adapters.contract.inbound import Conversation, Message
 from gateway.store.database import Transaction
 
 
+class Resumable(BaseModel):
+    """The turn that started a workflow. Sent again under its id, it repeats no finished step."""
+
+    turn_id: str
+    messages: list[Message]
+
+
 class ConversationState(BaseModel):
     conversation: Conversation
     """With the address of the latest turn."""
@@ -25,6 +32,9 @@ class ConversationState(BaseModel):
     paused_session: str = ""
     """The session whose prompts are open here."""
     to_retry: list[Message] = []
+    resumable: Resumable | None = None
+    agent: str = ""
+    """Chosen with /use."""
 
 
 def get(sql: Transaction, lane: str) -> ConversationState | None:

@@ -1,0 +1,1 @@
+"""threadline.toml: several accounts and agents, and the routes between them."""

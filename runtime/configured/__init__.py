@@ -1,0 +1,1 @@
+"""Agents made from settings alone. Only `runner` and `tools` need Pydantic AI."""

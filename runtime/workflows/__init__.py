@@ -1,0 +1,1 @@
+"""Workflows: ordered steps, run by a `Runner` like any other agent."""
