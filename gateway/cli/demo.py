@@ -41,7 +41,6 @@ def demo(
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
 ) -> None:
     """Try all eight platforms, simulated, with no account."""
-    from gateway.playground.launch import launch
     from gateway.simulators import PLATFORMS
 
     if (platform := platform.lower()) not in PLATFORMS:
@@ -53,6 +52,9 @@ def demo(
     if given and agent_url is None:
         raise OperatorError("--agent-token and --agent-protocol need --agent-url.")
     agent = {} if agent_url is None else _own_agent(agent_url, given)
+
+    from gateway.playground.launch import launch
+
     launch(platform, say, agent, port, browser=browser)
 
 

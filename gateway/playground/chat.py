@@ -1,6 +1,5 @@
 """One chat on the page: what a person can do in it, through the simulator's signed webhooks."""
 
-import json
 from collections.abc import Mapping, Sequence
 
 from gateway.playground.timeline import Timeline
@@ -79,8 +78,3 @@ class Chat:
 def _require_taken(delivery: Delivery) -> None:
     if delivery.status >= 400:
         raise ValueError(f"the gateway answered the webhook with HTTP {delivery.status}")
-    # Slack shows these beside the inputs of a modal, which stays open.
-    if delivery.response.startswith(b"{") and (
-        errors := json.loads(delivery.response).get("errors")
-    ):
-        raise ValueError(" ".join(errors.values()))

@@ -1,10 +1,10 @@
 """Start the simulators, the agent and the real gateway between them, and leave nothing behind."""
 
 import asyncio
+import os
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from gateway.app import create_app
@@ -18,6 +18,7 @@ from gateway.simulators.simulator import Simulator
 
 _CONNECT_SECONDS = 60
 _SETTINGS = {
+    "THREADLINE_CONFIG": os.devnull,
     "THREADLINE_GRACE_SECONDS": "0",
     # Someone is watching, and would rather hear at once that their agent is not running.
     "THREADLINE_AGENT_PATIENCE_SECONDS": "0",
@@ -39,9 +40,8 @@ async def staged(
     The gateway gets no other setting from the process or the working directory.
     """
     async with AsyncExitStack() as stack:
-        folder = Path(stack.enter_context(TemporaryDirectory(prefix="threadline-demo-")))
-        (config := folder / "threadline.toml").touch()
-        environment = {"THREADLINE_DATA_DIR": str(folder), "THREADLINE_CONFIG": str(config)}
+        folder = stack.enter_context(TemporaryDirectory(prefix="threadline-demo-"))
+        environment = {"THREADLINE_DATA_DIR": folder}
         if not agent:
             url = await stack.enter_async_context(scripted_agent(paced=paced))
             agent = {"THREADLINE_AGENT_URL": url}

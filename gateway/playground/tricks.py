@@ -64,8 +64,11 @@ def _markdown() -> Steps:
     yield from say(_MARKDOWN)
 
 
-def _tool() -> Steps:
+def _look_up() -> Steps:
     yield from use_tool("find_city", {"name": "Lisbon"}, "38.72 N, 9.14 W")
+
+
+def _tool() -> Steps:
     yield from use_tool("get_weather", {"latitude": 38.72, "longitude": -9.14}, "21 °C, clear")
     yield from say("By my two pretend tools, it is **21 °C** and clear in Lisbon.")
 
@@ -111,16 +114,18 @@ class Trick:
     """The words that ask for it."""
     suggestion: str
     steps: Callable[[], Steps]
+    before: Callable[[], Steps] | None = None
+    """Comes before the quotation, since some platforms show progress only until the first word."""
 
 
 TRICKS = (
     Trick("markdown", "markdown|code|table|list", "Show Markdown", _markdown),
-    Trick("tool", "tools?|weather", "Call a tool", _tool),
+    Trick("tool", "tools?|weather", "Call a tool", _tool, before=_look_up),
     Trick("approval", "approval|deploy", "Ask for approval", _approval),
     Trick("form", "form", "Send a form", _form),
     Trick("file", "file", "Send a file", _file),
-    Trick("long", "long", "Write a long answer", _long),
-    Trick("fail", "fail|failure", "Fail on purpose", _failure),
+    Trick("long", "long", "Long answer", _long),
+    Trick("fail", "fail|failure", "Fail", _failure),
 )
 
 
@@ -136,12 +141,15 @@ def answer(run: Json) -> Steps:
 def _reply(message: Json) -> Steps:
     text = _ADDED.sub("", text_of(message)).strip()
     files = [f"- {_describe(part)}" for part in inline_media(message)]
+    trick = None if files else _named_in(text)
     yield 0.5
+    if trick and trick.before:
+        yield from trick.before()
     if text:
         yield from say(f"You said: “{literal(text)}”")
     if files:
         yield from say("\n".join(["I got these attachments:", "", *files]))
-    elif trick := _named_in(text):
+    elif trick:
         yield from trick.steps()
     else:
         words = ", ".join(f"**{trick.word}**" for trick in TRICKS)

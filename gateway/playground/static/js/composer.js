@@ -42,7 +42,7 @@ export class Composer {
   address(panes) {
     this.#panes = panes;
     const whom = panes.length > 1 ? `${panes.length} platforms` : panes[0].platform.title;
-    text.placeholder = `Message the agent on ${whom}`;
+    text.placeholder = `Write on ${whom}`;
     byId("group-options").hidden = !panes.some((pane) => pane.kind === "group");
     this.refresh();
   }

@@ -4,9 +4,10 @@ import { byId, element, followEnd } from "./dom.js";
 import { mark } from "./looks.js";
 
 const MOST_ROWS = 1500;
-const KINDS = { webhook: "Hook", event: "AG-UI", call: "Call" };
+const KINDS = { webhook: "Webhook", event: "AG-UI", call: "Call" };
 // The fields that say most about an entry, best first.
-const TELLING = "delta toolCallName button markdown_text markdown text body content status action sender_action name".split(" ");
+const TELLING = `delta toolCallName button markdown_text markdown text body content
+  status action sender_action name`.split(/\s+/);
 
 export class Inspector {
   #list = byId("timeline");

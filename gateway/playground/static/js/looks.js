@@ -6,7 +6,7 @@ export const LOOKS = {
   slack: {
     mark: "Sl",
     layout: "rows",
-    direct: ["Threadline", "Native streaming, task cards, modals and a stop button."],
+    direct: ["Direct message", "Native streaming, task cards, modals and a stop button."],
     group: ["# launch", "A thread in a channel. Others' clicks get a reply that only they see."],
     typing: "Threadline is working…",
     label: "App",
@@ -14,42 +14,42 @@ export const LOOKS = {
   teams: {
     mark: "Te",
     layout: "bubbles",
-    direct: ["Threadline", "Native streaming, status lines, Adaptive Cards and a stop button."],
+    direct: ["Chat", "Native streaming, status lines, Adaptive Cards and a stop button."],
     group: ["Launch › General", "A thread in a channel, where the answer grows by edits."],
     label: "AI generated",
   },
   telegram: {
     mark: "Tg",
     layout: "bubbles",
-    direct: ["Threadline", "A live draft with a stop button, and inline keyboards."],
+    direct: ["Private chat", "A live draft with a stop button, and inline keyboards."],
     group: ["Launch crew", "A group, where the answer grows by edits, 20 calls a minute at most."],
   },
   whatsapp: {
     mark: "Wa",
     layout: "bubbles",
-    direct: ["Threadline", "A typing sign, then the fewest messages that fit, with reply buttons."],
+    direct: ["Chat", "A typing sign, then the fewest messages that fit, with reply buttons."],
   },
   webex: {
     mark: "Wx",
     layout: "rows",
-    direct: ["Threadline", "Streaming within a message's ten edits, and Adaptive Cards."],
+    direct: ["Chat", "Streaming within a message's ten edits, and Adaptive Cards."],
     group: ["Launch space", "A space, where the bot hears only the messages that mention it."],
     label: "Bot",
   },
   gmail: {
     mark: "Gm",
     layout: "mail",
-    direct: ["A question", "One mail for each answer. Reply to a prompt with the code in it."],
+    direct: ["Mail thread", "One mail for each answer. Reply to a prompt with the code in it."],
   },
   messenger: {
     mark: "Me",
     layout: "bubbles",
-    direct: ["Threadline", "A typing sign, then plain text, with buttons and quick replies."],
+    direct: ["Chat", "A typing sign, then plain text, with buttons and quick replies."],
   },
   instagram: {
     mark: "In",
     layout: "bubbles",
-    direct: ["threadline", "A typing sign, then plain text in short parts, with quick replies."],
+    direct: ["Direct message", "A typing sign, then plain text in short parts, with quick replies."],
   },
 };
 

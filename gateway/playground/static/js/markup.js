@@ -12,6 +12,11 @@ const inert = window.trustedTypes?.createPolicy("inert", unchanged) ?? unchanged
 
 export function rebuild(html) {
   const parsed = new DOMParser().parseFromString(inert.createHTML(`<body>${html}`), "text/html");
+  for (const block of parsed.querySelectorAll("pre")) {
+    // In plain markups, blank lines set a code block apart. Here its margin does.
+    while (block.previousSibling?.localName === "br") block.previousSibling.remove();
+    while (block.nextSibling?.localName === "br") block.nextSibling.remove();
+  }
   return [...parsed.body.childNodes].map(copy);
 }
 

@@ -20,12 +20,11 @@ export class Pane {
     this.look = LOOKS[platform.name];
     this.owner = platform.people[0];
     this.page = page;
-    const [title, hint] = this.look[kind];
+    const [place, hint] = this.look[kind];
     const again = element("button", { className: "tool", title: "New chat" }, icon("new"));
     again.ariaLabel = `New ${platform.title} chat`;
     again.addEventListener("click", () => page.attempt(act(this.key, "new")));
-    const kindOfChat = this.look.layout === "mail" ? "thread" : `${kind} chat`;
-    const names = [element("h2", {}, title), element("p", {}, `Simulated ${platform.title} ${kindOfChat}`)];
+    const names = [element("h2", {}, platform.title), element("p", {}, `Simulated · ${place}`)];
     this.typing = this.#drawTyping();
     this.stop = element("button", { className: "stop", hidden: true }, icon("stop"), "Stop");
     this.stop.addEventListener("click", () => page.attempt(this.#stop()));
