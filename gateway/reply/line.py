@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
 from adapters.contract.chat import Content, Operation
 from adapters.contract.errors import (
@@ -18,7 +19,7 @@ from adapters.contract.inbound import Conversation
 from gateway.accounts import Account
 from gateway.backoff import MAX_FAULTS, PATIENCE_SECONDS, backoff
 from gateway.queue.job import Job
-from gateway.store.database import T
+from gateway.store.database import T, Transaction
 from gateway.tracing import span
 
 log = logging.getLogger(__name__)
@@ -132,11 +133,21 @@ class Line:
         return True
 
     async def look_for(self, tag: str, content: Content | None, since: float) -> str | None:
-        deadline = time.monotonic() + self.chat.receipt_wait
-        while time.monotonic() < deadline:
-            if message_id := await self.account.arrived(tag):
-                return message_id
-            await asyncio.sleep(0.25)
+        if self.chat.receipt_wait and (message_id := await self._await_receipt(tag)):
+            return message_id
         with suppress(Permanent):
             return await self.persist(Operation.READ, lambda: self.chat.find(tag, content, since))
         return None
+
+    async def _await_receipt(self, tag: str) -> str | None:
+        """The attempt is handed back meanwhile: a job that only waits cannot cause a crash."""
+        job, deadline = self.job, time.monotonic() + self.chat.receipt_wait
+        await job.run(partial(_add_attempts, job.row.id, -1))
+        while not (message_id := await self.account.arrived(tag)) and time.monotonic() < deadline:
+            await asyncio.sleep(0.25)
+        await job.run(partial(_add_attempts, job.row.id, 1))
+        return message_id
+
+
+def _add_attempts(job: int, count: int, sql: Transaction) -> None:
+    sql("UPDATE jobs SET attempts = attempts + :count WHERE id = :job", job=job, count=count)

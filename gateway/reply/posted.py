@@ -90,8 +90,10 @@ class PostedPart(Part):
 
     async def _show_by_edit(self, page: Page, content: Content) -> None:
         record = self.record
-        # A status line must not be the last word, even if the process dies under it.
-        closing_text = page.text if content.text != page.text else None
+        # A status line must not be the last word, even if the process dies under it,
+        # or under the edit that takes it away.
+        has_status = content.text != page.text
+        closing_text = page.text if has_status or record.closing_text is not None else None
         changed, record.closing_text = closing_text != record.closing_text, closing_text
         if not record.message:
             await self._send(content)
@@ -105,8 +107,11 @@ class PostedPart(Part):
             await self.line.attempt(Operation.EDIT, lambda: self._edit(message, content))
         except Permanent:
             self._editable = False
-        else:
-            self._shown = content.text
+            return
+        self._shown = content.text
+        if not has_status and closing_text is not None:
+            record.closing_text = None
+            await self.reply.save()
 
     async def _finish_by_edit(self, message: Sent, content: Content) -> bool:
         if content.text == self._shown:

@@ -80,8 +80,15 @@ def _read(chat, verdict):
 
 
 def _is_orphan(chat, message):
-    """Teams cannot look up a stream whose opening response was lost, so it is a doubtful send."""
-    return chat.sim.name == "teams" and message.streaming and len(message.versions) <= 1
+    """A first send whose id the gateway never learnt, where the platform has no way to ask for it.
+
+    It cannot be closed or removed, so it must be among the doubtful sends.
+    """
+    platform, is_untouched = chat.sim.name, len(message.versions) <= 1
+    if message.streaming:
+        return platform == "teams" and is_untouched
+    can_be_found = platform == "slack" or (platform == "webex" and not chat.room.group)
+    return message.text.startswith("⏳") and is_untouched and not can_be_found
 
 
 def _follow(chat, seen, turns, kills, verdict):
@@ -97,9 +104,8 @@ def _follow(chat, seen, turns, kills, verdict):
     reached = 0
     for turn, numbers in groups:
         places = [seen[word].place for word in turn.words if word in seen] if turn else []
-        if turn and list(turn.questions) != numbers:
-            verdict.breaches[OUT_OF_ORDER].append(chat)
-        elif places != sorted(places) or (places and places[0] < reached):
+        was_asked_in_order = not turn or list(turn.questions) == numbers
+        if not was_asked_in_order or [reached, *places] != sorted([reached, *places]):
             verdict.breaches[OUT_OF_ORDER].append(chat)
         reached = max([reached, *places])
         if turn in whole and not turn.cut:
