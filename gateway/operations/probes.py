@@ -57,6 +57,8 @@ class _Readiness:
     async def _examine(self, gateway: Gateway) -> tuple[str | None, str]:
         if gateway.workers.draining:
             return "shutting down", ""
+        if cause := gateway.broker_problem():
+            return "the broker cannot be reached", cause
         try:
             async with asyncio.timeout(_STORE_SECONDS):
                 is_stuck = await gateway.database.run(_write_and_look)
