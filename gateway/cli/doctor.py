@@ -14,12 +14,10 @@ def doctor(
 ) -> None:
     """Check the settings, the store, the agents and the platforms."""
     with interruptible():
-        import asyncio
-
         from gateway.config import read_environment
         from gateway.onboarding.doctor import examine
 
-        failures = asyncio.run(examine(read_environment(), run=run))
+        failures = examine(read_environment(), run=run)
     if failures:
         typer.echo(f"\n{failures} {'check' if failures == 1 else 'checks'} failed.")
         raise typer.Exit(1)

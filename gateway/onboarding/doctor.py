@@ -13,14 +13,15 @@ from adapters.contract.settings import is_loopback
 from adapters.contract.setup import Finding
 from adapters.pool import Pool
 from gateway.accounts import webhook_url
-from gateway.config import AccountConfig, Config, ConfigError, examine_config
+from gateway.config import AccountConfig, Config, examine_config
 from gateway.errors import OperatorError
 from gateway.logs import keep_out_of_logs
-from gateway.onboarding.agents import check_agents
+from gateway.onboarding.agents import check_agents, import_agents
 from gateway.onboarding.findings import found, nobody_admitted, setup_of, show, show_heading
 from gateway.onboarding.registration import open_tunnel
 from gateway.process import require_a_way_in
 from gateway.queue.broker import check_broker
+from gateway.queue.topology import check_topology
 from gateway.settings import Settings
 from gateway.store.opening import open_database
 
@@ -28,19 +29,25 @@ _CORRECT = "correct it in .env or threadline.toml, or run `threadline init`"
 _PUBLIC_SECONDS = 10
 
 
-async def examine(environment: Mapping[str, str], *, run: bool) -> int:
+def examine(environment: Mapping[str, str], *, run: bool) -> int:
     """Print each section as soon as those before it are done. Returns the number of failures."""
     config, settings = _check_settings(environment)
     keep_out_of_logs(config.secrets())
     failures = _report("Settings", settings)
+    import_agents(config)
+    return failures + asyncio.run(_check_services(config, run))
+
+
+async def _check_services(config: Config, run: bool) -> int:
     store, tunnel_url = await _check_store(config.settings)
-    failures += _report("Store", store)
+    failures = _report("Store", store)
     public_url = tunnel_url or config.settings.public_url
     async with AsyncExitStack() as stack:
         pool = Pool()
         stack.push_async_callback(pool.close)
         checks: dict[str, Awaitable[Sequence[Finding]]] = {}
-        if config.settings.queue_url:
+        # A broker with no shared database is a fault of the settings, and was told there.
+        if config.settings.queue_url and config.settings.database_url:
             checks["Broker"] = _check_broker(config.settings)
         checks["Agents"] = check_agents(config, pool, run=run)
         if public_url:
@@ -82,9 +89,10 @@ def _check_settings(environment: Mapping[str, str]) -> tuple[Config, list[Findin
     if not problems:
         try:
             require_a_way_in(config)
+            check_topology(config.settings)
             findings.append(Finding("the settings are valid"))
-        except ConfigError as error:
-            findings.append(Finding("nobody can reach the agent", str(error)))
+        except OperatorError as error:
+            findings.append(Finding("`serve` would not start", str(error)))
     env_file = Path(".env")
     if env_file.exists() and env_file.stat().st_mode & 0o077:
         findings.append(Finding("other users can read .env: `chmod 600 .env`", is_note=True))

@@ -18,7 +18,7 @@ from gateway.config import (
 from gateway.errors import OperatorError
 from gateway.logs import keep_out_of_logs
 from gateway.onboarding import tunnel
-from gateway.onboarding.agents import LET_US_IN, check_agents
+from gateway.onboarding.agents import LET_US_IN, check_agents, import_agents
 from gateway.onboarding.draft import ENV_FILE, Draft, prompt, with_pool
 from gateway.onboarding.enrolment import Enrolment
 from gateway.onboarding.fields import fault_in
@@ -119,6 +119,7 @@ def _ask_for_agent(draft: Draft) -> None:
 def _check_agent(draft: Draft) -> list[Finding]:
     config, _ = examine_config(draft.environment)
     keep_out_of_logs(config.secrets())
+    import_agents(config)
     return with_pool(lambda pool: check_agents(config, pool))
 
 

@@ -6,11 +6,11 @@ import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from importlib import import_module
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import urlsplit
 
 import aiohttp
-from pydantic import BaseModel, ConfigDict, Field, SecretStr
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr
 
 from adapters.contract.settings import SecureUrl, is_loopback
 from gateway.config import load_model
@@ -23,16 +23,21 @@ PREFIX = "NGROK_"
 INSTALL = "pip install -e '.[ngrok]'"
 
 
+def _bare_domain(domain: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9.-]+", domain):
+        raise ValueError("must be the domain alone, with no https:// or path")
+    return domain
+
+
 class TunnelSettings(BaseModel):
     model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
 
     authtoken: SecretStr | None = Field(
         None, description="the token at https://dashboard.ngrok.com/get-started/your-authtoken"
     )
-    domain: str | None = Field(
+    domain: Annotated[str, AfterValidator(_bare_domain)] | None = Field(
         None,
-        pattern=r"^[A-Za-z0-9.-]+$",
-        description="the account's fixed domain, such as abc123.ngrok-free.dev, without https://",
+        description="the account's fixed domain, such as abc123.ngrok-free.dev",
     )
     agent_api: SecureUrl = Field(
         "http://127.0.0.1:4040", description="the address of a running ngrok agent's own API"

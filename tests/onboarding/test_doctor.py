@@ -56,8 +56,30 @@ async def test_every_problem_is_told_at_once_with_no_secret(simulate, agent, thr
     assert not any(secret in outcome.text for secret in load_config(sound).secrets())
 
 
+async def test_every_agent_and_account_of_the_file_is_checked(simulate, agent, threadline, folder):
+    sim = await simulate("telegram")
+    (folder / "threadline.toml").write_text(f"""
+        [agents.billing]
+        url = "{agent.url}"
+        [agents.travel]
+        url = "{agent.url}missing"
+        [accounts.telegram.support]
+        bot_token = {{ env = "SUPPORT_TOKEN" }}
+        api_url = "{sim.url}"
+        polling = true
+    """)
+    outcome = await threadline("doctor", "--run", SUPPORT_TOKEN=sim.token)
+    [failure] = failures(outcome)
+    assert "'travel'" in failure and "404" in failure
+    assert "'billing' answered" in outcome.text
+    assert "telegram/support\n  ok    signed in as @" in outcome.text
+
+
 async def test_a_broker_that_cannot_be_used_is_reported(threadline):
-    outcome = await threadline("doctor", THREADLINE_QUEUE_URL="smoke://user:hunter22@signals")
+    unknown = "smoke://user:hunter22@signals"
+    outcome = await threadline(
+        "doctor", THREADLINE_QUEUE_URL=unknown, THREADLINE_DATABASE_URL=unknown
+    )
     assert any("broker" in line and "THREADLINE_QUEUE_URL" in line for line in failures(outcome))
     assert "hunter22" not in outcome.text
 
