@@ -11,8 +11,11 @@ from runtime.dialects.schemas import APPROVAL
 from runtime.events import file_event
 from runtime.messages import Json, file_name, inline_media, text_of, to_base64
 
-# What the gateway adds to a message: its speaker, what others said, and a mail's subject.
-_ADDED = re.compile(r"\A(?:\[From .*\]\n)?(?:\[.*:\]\n(?:>.*\n)+\n)*|(?m:^\[Also sent: .*\]$)")
+# What the gateway adds to a message: its speaker and what others said before it, and notes after.
+_ADDED = re.compile(
+    r"\A(?:\[From .*\]\n)?(?:\[.*:\]\n(?:>.*\n)+\n)*"
+    r"|(?m:^\[(?:Also sent:|(?:The|An) attachment) .*\]$)"
+)
 # In a longer message, a word such as "long" or "fail" asks for no trick.
 _MOST_WORDS = 6
 
@@ -69,8 +72,8 @@ def _look_up() -> Steps:
 
 
 def _tool() -> Steps:
-    yield from use_tool("get_weather", {"latitude": 38.72, "longitude": -9.14}, "21 °C, clear")
-    yield from say("By my two pretend tools, it is **21 °C** and clear in Lisbon.")
+    yield from use_tool("get_weather", {"latitude": 38.72, "longitude": -9.14}, "21°C, clear")
+    yield from say("By my two pretend tools, it is **21°C** and clear in Lisbon.")
 
 
 def _approval() -> Steps:

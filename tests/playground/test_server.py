@@ -91,7 +91,7 @@ async def test_every_trick_works_in_one_chat(visit, platform, kind):
         elif "Allow" in labels(visitor.room.answers[-1]):
             await visitor.press("Allow")
     said = visitor.room.text
-    for words in ("eight dialects", "21 °C", "You approved", "Oslo", "Part 24 of 24", "cut off"):
+    for words in ("eight dialects", "21°C", "You approved", "Oslo", "Part 24 of 24", "cut off"):
         assert words in said
     files = [file.name for message in visitor.room.answers for file in message.files]
     assert files == ["forecast.csv"] or "I could not send forecast.csv" in said

@@ -4,7 +4,7 @@ import { element } from "./dom.js";
 
 export const LOOKS = {
   slack: {
-    mark: "Sl",
+    mark: "Sk",
     layout: "rows",
     direct: ["Direct message", "Native streaming, task cards, modals and a stop button."],
     group: ["# launch", "A thread in a channel. Others' clicks get a reply that only they see."],
