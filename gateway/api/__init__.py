@@ -1,7 +1,7 @@
 """The HTTP API. It is off, and its routes are not imported, until THREADLINE_API_TOKEN is set."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING
 
 from starlette.routing import BaseRoute
@@ -15,7 +15,11 @@ if TYPE_CHECKING:
 
 
 def routes(settings: Settings) -> list[BaseRoute]:
-    return []
+    if not settings.api_token:
+        return []
+    from gateway.api import router
+
+    return router.routes(settings)
 
 
 def handlers(gateway: "Gateway") -> dict[str, Handler]:
@@ -28,4 +32,10 @@ def handlers(gateway: "Gateway") -> dict[str, Handler]:
 
 @asynccontextmanager
 async def running(gateway: "Gateway") -> AsyncIterator[None]:
-    yield
+    async with AsyncExitStack() as stack:
+        if gateway.settings.api_token:
+            from gateway.api import router
+
+            for extra in router.extras().values():
+                await stack.enter_async_context(extra.running(gateway))
+        yield

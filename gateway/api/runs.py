@@ -28,13 +28,13 @@ from runtime.events import reply_of
 from runtime.files import File
 from runtime.messages import from_base64
 from runtime.requests import AgentRequest, AgentRequestAny, AgentRequestText, Caller, ChatRequest
-from runtime.wire.decisions import Decision, settle
+from runtime.wire.decisions import NOT_ASKED, Decision, settle
 
 log = logging.getLogger(__name__)
 
 KIND = "api request"
 _GAVE_UP = Ending(outcome="failed", failure=Failure.FAILED, message="no attempts are left")
-_TOO_LATE = Ending(outcome="failed", failure="not_asked")
+_TOO_LATE = Ending(outcome="failed", failure=NOT_ASKED)
 _INTERRUPTED = (
     "The gateway was restarted, and this answer was cut off. The agent may already have acted, so "
     "it was not asked again. (Reference {})"
@@ -45,7 +45,7 @@ class Order(BaseModel):
     """The body of the job."""
 
     run: ApiRun
-    prompt: str = ""
+    prompt: str
     files: list[StoredFile] = []
     context: dict[str, Any]
     decisions: Sequence[Decision]

@@ -50,7 +50,10 @@ class Turns:
         self, asked: Submission, shape: str = "agui", *, reasoning: bool = False
     ) -> ApiRun:
         """Returns once the request is on disk. It then runs, whether or not anyone reads it."""
-        _check_ids(asked)
+        check_id("session_id", asked.session_id)
+        for name in ("request_id", "user_id", "group_id", "thread_name", "message_id"):
+            if value := getattr(asked, name):
+                check_id(name, value)
         agent, session_id = self.agent_name(asked.agent), asked.session_id
         if asked.request_id and (known := await self._known(asked.request_id, session_id)):
             return known[0]
@@ -59,6 +62,7 @@ class Turns:
         run = ApiRun(run_id, asked.request_id or run_id, session_id, agent, shape)
         order = Order(
             run=run,
+            prompt=_prompt(asked),
             user_id=asked.user_id,
             group_id=asked.group_id,
             thread_name=asked.thread_name,
@@ -68,20 +72,17 @@ class Turns:
             surface=asked.surface,
             reasoning=reasoning,
         )
-        if not (asked.resume and await self._was_sent(asked)):
-            files = [each for each in asked.attachments if isinstance(each, File)]
-            links = [each for each in asked.attachments if isinstance(each, Link)]
-            notes = [f"[The attachment {link.name!r} is at {link.url}]" for link in links]
-            order.prompt = valid_unicode("\n\n".join(filter(None, [asked.prompt, *notes])))
-            order.files = await store_files(self._services, agent_session(session_id, agent), files)
+        files = [each for each in asked.attachments if isinstance(each, File)]
+        order.files = await store_files(self._services, agent_session(session_id, agent), files)
         if not (order.prompt.strip() or order.files or order.decisions):
-            raise Refusal(400, "There is no prompt, attachment or resume to send to the agent.")
+            raise Refusal(400, "prompt: there is no text, attachment or resume to send.")
         body = order.model_dump_json()
         run = await self._database.run(lambda sql: self._enqueue(sql, order, body, asked))
         self._services.workers.wake(lane_of(session_id))
         return run
 
     async def find(self, request_id: str, session_id: str | None = None) -> ApiRun:
+        check_id("request_id", request_id)
         if not (found := await self._known(request_id, session_id)):
             raise Refusal(404, "No request has this request_id.")
         if len(found) > 1:
@@ -121,6 +122,10 @@ class Turns:
         withdrawn = await self.chat.approvals.close(agent_session(session_id, name), "cancelled")
         return bool(stopped or withdrawn)
 
+    async def message_ids(self, session_id: str) -> set[str]:
+        """The `message_id` of each request in the session."""
+        return await self._database.run(lambda sql: api_runs.message_ids(sql, session_id))
+
     def agent_name(self, name: str | None) -> str:
         """The first agent also answers to "default", unless another has that name."""
         known = {agent.name for agent in self.chat.agents()}
@@ -131,11 +136,6 @@ class Turns:
 
     async def _known(self, request_id: str, session_id: str | None) -> list[ApiRun]:
         return await self._database.run(lambda sql: api_runs.find(sql, request_id, session_id))
-
-    async def _was_sent(self, asked: Submission) -> bool:
-        return bool(asked.message_id) and await self._database.run(
-            lambda sql: api_runs.has_message(sql, asked.session_id, asked.message_id)
-        )
 
     async def _decisions(self, asked: Submission, agent: str) -> Sequence[Decision]:
         """Bound here to their questions, so that they can never answer a later pause."""
@@ -167,10 +167,14 @@ class Turns:
         return run
 
 
-def _check_ids(asked: Submission) -> None:
-    for name in ("session_id", "request_id", "user_id", "group_id", "thread_name", "message_id"):
-        if (value := getattr(asked, name)) or name == "session_id":
-            try:
-                _ID.validate_python(value)
-            except ValidationError:
-                raise Refusal(400, f"{name}: must be one line of 1 to 256 characters") from None
+def _prompt(asked: Submission) -> str:
+    links = [each for each in asked.attachments if isinstance(each, Link)]
+    notes = [f"[The attachment {link.name!r} is at {link.url}]" for link in links]
+    return valid_unicode("\n\n".join(filter(None, [asked.prompt, *notes])))
+
+
+def check_id(name: str, value: str) -> None:
+    try:
+        _ID.validate_python(value)
+    except ValidationError:
+        raise Refusal(400, f"{name}: must be one line of 1 to 256 characters.") from None

@@ -51,9 +51,9 @@ def find(sql: Transaction, request_id: str, session_id: str | None) -> list[ApiR
     return [ApiRun(*row) for row in rows]
 
 
-def has_message(sql: Transaction, session_id: str, message_id: str) -> bool:
-    query = "SELECT 1 FROM api_runs WHERE session_id = :session AND message_id = :message"
-    return bool(sql(query, session=session_id, message=message_id).first())
+def message_ids(sql: Transaction, session_id: str) -> set[str]:
+    query = "SELECT message_id FROM api_runs WHERE session_id = :session"
+    return set(sql(query, session=session_id).scalars())
 
 
 def unended(sql: Transaction, session_id: str) -> list[tuple[ApiRun, int]]:
@@ -91,7 +91,8 @@ def append(sql: Transaction, run: str, number: int, body: str) -> None:
 
 def batches(sql: Transaction, run: str, start: int, count: int) -> list[str]:
     rows = sql(
-        "SELECT body FROM api_events WHERE run = :run AND number >= :start ORDER BY number LIMIT :n",
+        """SELECT body FROM api_events WHERE run = :run AND number >= :start
+           ORDER BY number LIMIT :n""",
         run=run,
         start=start,
         n=count,

@@ -6,9 +6,12 @@ from typing import Literal
 
 from pydantic import BaseModel, JsonValue
 
-from runtime.answers import check_values
+from runtime.answers import check_values, read_value
 from runtime.approvals import Approvals, Asked
 from runtime.errors import InvalidAnswer
+
+NOT_ASKED = "not_asked"
+"""The code of the RUN_ERROR for a resume whose pause ended while it waited its turn."""
 
 
 class NotAsked(ValueError):
@@ -36,6 +39,25 @@ def question_named(pause: Sequence[Asked], asked_id: str) -> Asked:
         if asked.id == asked_id:
             return asked
     raise NotAsked(f"The interrupt {asked_id[:40]!r} is not open.")
+
+
+def decision_from(asked: Asked, payload: JsonValue) -> Decision:
+    """What a JSON answer says: `true`, `{"approved": false}`, or a form's values."""
+    if fields := asked.question.fields:
+        if isinstance(payload, str) and len(fields) == 1:
+            payload = {fields[0].name: read_value(fields[0], payload)}
+        if not isinstance(payload, dict):
+            names = ", ".join(field.name for field in fields)
+            raise InvalidAnswer(f"The payload must be an object with the form's fields: {names}.")
+        return Decision(id=asked.id, status="approved", values=payload)
+    match payload:
+        case False | {"approved": False}:
+            return Decision(id=asked.id, status="denied")
+        case {"editedArgs": edited} | {"edited_args": edited} if edited is not None:
+            raise InvalidAnswer("Arguments cannot be edited. Approve or deny the call as it is.")
+        case True | {"approved": True}:
+            return Decision(id=asked.id, status="approved")
+    raise InvalidAnswer('The payload must be {"approved": true} or {"approved": false}.')
 
 
 def checked(pause: Sequence[Asked], decider: Decider, by: str) -> list[Decision]:

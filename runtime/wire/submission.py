@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from runtime.files import File
+from runtime.messages import from_base64
 from runtime.wire.decisions import Decider
 
 Id = Annotated[str, Field(min_length=1, max_length=256, pattern=r"^[^\x00-\x1f\x7f]*$")]
@@ -18,6 +19,26 @@ class Link:
 
     name: str
     url: str
+
+
+class BadRequest(ValueError):
+    """Its text begins with the field that is wrong."""
+
+
+def attachment(place: str, name: str, mime_type: str | None, data: str) -> File | Link:
+    """From base64, a `data:` URL or an address. `place` names the field in a complaint."""
+    if data.startswith(("http://", "https://", "s3://")):
+        return Link(name, data)
+    if data.startswith("data:"):
+        declared, _, data = data.removeprefix("data:").partition(";base64,")
+        mime_type = mime_type or declared
+    try:
+        content = from_base64(data.replace("\n", "").replace("\r", ""))
+    except ValueError:
+        content = b""
+    if not content:
+        raise BadRequest(f"{place}: must be base64, a base64 data: URL, or an address.")
+    return File(name, mime_type or "", content)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -38,6 +59,6 @@ class Submission:
     surface: str = "api"
     """The platform that hooks and the agent are told of."""
     message_id: str = ""
-    """The client's id for the prompt. With a resume, a prompt that is known is not sent again."""
+    """The client's id for the prompt, where it sends whole transcripts."""
     earlier: str = ""
     """The conversation so far by the client's account, for an agent that has not heard it."""

@@ -1,0 +1,61 @@
+"""One HTTP operation, described once for both the router and the OpenAPI document."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+from pydantic_core import to_json
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+from gateway.api.turns import Turns
+from runtime.wire.kernel_replies import error_body
+
+ModelT = TypeVar("ModelT", bound=BaseModel)
+T = TypeVar("T")
+_SMALL_BYTES = 100_000
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    method: str
+    path: str
+    respond: Callable[[Request], Awaitable[Response]]
+    """Its docstring describes the operation."""
+    query: type[BaseModel] | None = None
+    body: type[BaseModel] | None = None
+    body_type: str = "application/json"
+    replies: Mapping[int, type[BaseModel]] = field(default_factory=dict)
+    streams: str = ""
+    """What its server-sent events hold, if it can answer with them."""
+    headers: tuple[str, ...] = ()
+
+
+class Json(JSONResponse):
+    def render(self, content: Any) -> bytes:
+        return to_json(content, inf_nan_mode="null")
+
+
+def refused(status: int, message: str, session_id: str | None = None) -> Response:
+    headers = {"Retry-After": "5"} if status in (429, 503) else None
+    return Json(error_body(message, session_id), status, headers)
+
+
+def turns_of(request: Request) -> Turns:
+    return Turns.of(request.app.state.gateway)
+
+
+def query_of(request: Request, model: type[ModelT]) -> ModelT:
+    return model.model_validate(dict(request.query_params))
+
+
+async def body_of(request: Request, model: type[ModelT]) -> ModelT:
+    body = await request.body()
+    return await decoding(request, lambda: model.model_validate_json(body))
+
+
+async def decoding(request: Request, work: Callable[[], T]) -> T:
+    """Do work that grows with the body, off the event loop if that is large."""
+    return work() if len(await request.body()) < _SMALL_BYTES else await asyncio.to_thread(work)

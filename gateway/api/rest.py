@@ -1,0 +1,186 @@
+"""Chat over plain HTTP: a JSON reply, a stream of chunks, or a request id to poll."""
+
+from dataclasses import replace
+from typing import Literal
+
+from pydantic import BaseModel, Field
+from starlette.datastructures import UploadFile
+from starlette.requests import Request
+from starlette.responses import Response
+
+from gateway.api import sse
+from gateway.api.attachments import MAX_FILES
+from gateway.api.endpoint import Endpoint, Json, body_of, decoding, query_of, refused, turns_of
+from gateway.api.errors import Refusal
+from gateway.api.replies import CHUNKS, whole_reply
+from gateway.api.turns import Turns
+from gateway.settings import MIB
+from gateway.store.api_runs import ApiRun
+from runtime.files import File
+from runtime.wire.kernel_replies import ChatReply
+from runtime.wire.kernel_requests import ChatBody
+from runtime.wire.submission import Id, Submission
+
+
+class StreamQuery(BaseModel):
+    reasoning: bool = Field(False, description="Also stream the model's reasoning.")
+
+
+class RunQuery(BaseModel):
+    session_id: Id | None = Field(None, description="Needed if several have used the id.")
+
+
+class PollQuery(RunQuery):
+    request_id: Id
+    wait: float = Field(2, ge=0, le=60, description="Seconds to wait for the reply.")
+
+
+class ChatForm(BaseModel):
+    """Any other field is passed to the agent as context for this run."""
+
+    prompt: str = ""
+    session_id: Id
+    agent: str | None = None
+    request_id: Id | None = None
+    user_id: Id | None = None
+    group_id: Id | None = None
+    thread_name: Id | None = None
+    files: list[bytes] = []
+    images: list[bytes] = []
+
+
+class Accepted(BaseModel):
+    status: Literal["ACCEPTED"] = "ACCEPTED"
+    request_id: str
+    session_id: str
+
+
+class Agents(BaseModel):
+    agents: list[str] = Field(description="The default first.")
+    descriptions: dict[str, str]
+
+
+class Cancelled(BaseModel):
+    cancelled: bool = Field(description="False if it had already ended.")
+
+
+async def chat(request: Request) -> Response:
+    """Ask an agent, or resume a pause.
+
+    `Accept: text/event-stream` gives StreamChunk frames, and `Prefer: respond-async` an id to poll.
+    A pause is a 202 with the status PAUSED.
+    """
+    body = await body_of(request, ChatBody)
+    return await _answer(request, await decoding(request, body.submission))
+
+
+async def chat_multipart(request: Request) -> Response:
+    """Ask an agent, with files uploaded as a form. The reply is that of /api/v1/chat."""
+    limit = int(turns_of(request).settings.max_api_body_mib * MIB)
+    fields, uploads = {}, []
+    async with request.form(max_files=MAX_FILES, max_part_size=limit) as form:
+        for name, value in form.multi_items():
+            if isinstance(value, UploadFile):
+                if data := await value.read():
+                    uploads.append(File(value.filename or "", value.content_type or "", data))
+                elif value.filename:
+                    raise Refusal(400, f"{name}: the file is empty.")
+            elif value:
+                fields[name] = value
+    asked = ChatBody.model_validate(fields).submission()
+    return await _answer(request, replace(asked, attachments=uploads))
+
+
+async def poll(request: Request) -> Response:
+    """Collect a reply, as often as you like. Until there is one, the status is ACCEPTED."""
+    turns, query = turns_of(request), query_of(request, PollQuery)
+    run = await turns.find(query.request_id, query.session_id)
+    return await _reply(turns, run) if await turns.ended(run, query.wait) else _accepted(run)
+
+
+async def run_events(request: Request) -> Response:
+    """Read a run's frames, in the format that it was started in, from after `Last-Event-ID`."""
+    return sse.EventStream(turns_of(request), await _run_named(request), sse.last_event_id(request))
+
+
+async def cancel_run(request: Request) -> Response:
+    """Stop a run, or keep a waiting one from starting."""
+    run = await _run_named(request)
+    cancelled = await turns_of(request).cancel(run.session_id, run.agent, run.request_id)
+    return Json(Cancelled(cancelled=cancelled))
+
+
+async def list_agents(request: Request) -> Response:
+    """The agents that can be asked."""
+    descriptions = {agent.name: agent.description for agent in turns_of(request).chat.agents()}
+    return Json(Agents(agents=list(descriptions), descriptions=descriptions))
+
+
+async def _answer(request: Request, asked: Submission) -> Response:
+    turns, after = turns_of(request), sse.last_event_id(request)
+    asked = replace(asked, request_id=asked.request_id or request.headers.get("idempotency-key"))
+    try:
+        run = await turns.submit(asked, CHUNKS, reasoning=query_of(request, StreamQuery).reasoning)
+    except Refusal as refusal:
+        # Here an unknown agent is a fault of the body, as it is in Agent Kernel.
+        status = 400 if refusal.status == 404 else refusal.status
+        return refused(status, str(refusal), asked.session_id)
+    mode = turns.settings.execution_mode
+    if "respond-async" in request.headers.get("prefer", "").lower():
+        mode = "rest_async"
+    elif sse.MEDIA_TYPE in request.headers.get("accept", "").lower():
+        mode = "stream"
+    if mode == "stream":
+        return sse.EventStream(turns, run._replace(shape=CHUNKS), after)
+    return await _reply(turns, run) if mode == "rest_sync" else _accepted(run)
+
+
+async def _reply(turns: Turns, run: ApiRun) -> Response:
+    status, body = await whole_reply(turns, run)
+    return Json(body, status, sse.run_headers(run))
+
+
+def _accepted(run: ApiRun) -> Response:
+    body = Accepted(request_id=run.request_id, session_id=run.session_id)
+    return Json(body, 202, sse.run_headers(run))
+
+
+async def _run_named(request: Request) -> ApiRun:
+    session_id = query_of(request, RunQuery).session_id
+    return await turns_of(request).find(request.path_params["run_id"], session_id)
+
+
+_REPLIES: dict[int, type[BaseModel]] = {200: ChatReply, 202: Accepted}
+_CHAT = Endpoint(
+    "POST",
+    "/api/v1/chat",
+    chat,
+    StreamQuery,
+    ChatBody,
+    replies=_REPLIES,
+    streams="StreamChunk frames",
+    headers=("Prefer", "Idempotency-Key", "Last-Event-ID"),
+)
+ENDPOINTS = [
+    _CHAT,
+    replace(
+        _CHAT,
+        path="/api/v1/chat-multipart",
+        respond=chat_multipart,
+        body=ChatForm,
+        body_type="multipart/form-data",
+    ),
+    Endpoint("GET", "/api/v1/chat", poll, PollQuery, replies=_REPLIES),
+    Endpoint("GET", "/api/v1/agents", list_agents, replies={200: Agents}),
+    Endpoint(
+        "GET",
+        "/api/v1/runs/{run_id:path}/events",
+        run_events,
+        RunQuery,
+        streams="AG-UI events or StreamChunk frames",
+        headers=("Last-Event-ID",),
+    ),
+    Endpoint(
+        "POST", "/api/v1/runs/{run_id:path}/cancel", cancel_run, RunQuery, replies={200: Cancelled}
+    ),
+]
