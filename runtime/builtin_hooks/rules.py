@@ -10,7 +10,7 @@ from runtime.masking import _SECRET, _is_secret
 
 Span = tuple[int, int]
 
-_NAME_BEFORE = regex.compile(r"""(?r)([\w-]+)[*`\\"']{0,3}[ \t]{0,8}$""")
+_NAME_BEFORE = regex.compile(r"""(?r)((?:[\w-]+ )?[\w-]+)[*`\\"']{0,3}[ \t]{0,8}$""")
 _NAME_CHARACTERS = 80
 _IN_ADDRESS = r"://[^\s:/@]*+:(?P<hidden>[^\s/@]++)@"
 # Markdown may stand between the name and the value, as in **Password:** `value`.
@@ -44,7 +44,7 @@ class Rule:
         """The finds from `at` on that no further text can change, and where doubt begins."""
         spans = []
         doubt = len(text) if ended else self._doubt(text, at, deadline)
-        for match in self._matches(self._whole, text, at, deadline):
+        for match in self._matches(self._whole, text, at, deadline) if doubt > at else ():
             if match.start() >= doubt:
                 break
             start, end = match.span(self._group)

@@ -1,12 +1,14 @@
 """A Google ADK agent or app, through ag-ui-adk."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import aclosing
 from typing import Any
 
 from ag_ui_adk import ADKAgent
 from google.adk.agents import BaseAgent, LlmAgent
-from google.adk.apps import App
+from google.adk.apps import App, ResumabilityConfig
+from google.adk.plugins import BasePlugin
 from google.adk.sessions import InMemorySessionService, Session
 
 from runtime.local.base import (
@@ -23,6 +25,7 @@ from runtime.runner import RunInput
 
 _CONFIRMATION = "adk_request_confirmation"
 _STOCK_HINT = "Please approve or reject the tool call"
+_NOT_YET = '{"error": "This tool call requires confirmation, please approve or reject."}'
 _USER = "user"
 _NO_LIMIT = 10**6
 """Seconds. The runtime keeps the run's time limits."""
@@ -32,7 +35,10 @@ class AdkRunner(LocalRunner):
     """The transcript is its memory: each run has a new ADK session, kept only across a pause."""
 
     def __init__(self, target: BaseAgent | App) -> None:
-        self._app = target if isinstance(target, App) else App(name="agent", root_agent=target)
+        if not isinstance(target, App):
+            resumable = ResumabilityConfig(is_resumable=True)
+            target = App(name="agent", root_agent=target, resumability_config=resumable)
+        self._app = target
         self.reports_tool_calls = all(
             type(agent) is LlmAgent and not agent.code_executor
             for agent in _family(self._app.root_agent)
@@ -45,8 +51,9 @@ class AdkRunner(LocalRunner):
         if saved := take_paused(run):
             await _restore(sessions, names, Session.model_validate_json(saved))
             changes["messages"] = []
+        stopper = _Stopper("threadline")
         bridge = ADKAgent.from_app(
-            self._with_tools(Turn.current()),
+            self._for_one_run(stopper),
             user_id=_USER,
             session_service=sessions,
             execution_timeout_seconds=_NO_LIMIT,
@@ -63,14 +70,28 @@ class AdkRunner(LocalRunner):
             if confirmations.paused and (session := await sessions.get_session(**names)):
                 keep_for_resume(run, session.model_dump_json(exclude_none=True))
         finally:
+            stopper.stop()
             await bridge.close()
 
-    def _with_tools(self, turn: Turn) -> App:
-        root = self._app.root_agent
-        if not turn.tools or not isinstance(root, LlmAgent):
-            return self._app
-        root = root.clone({"tools": [*root.tools, *turn.tools]})
-        return self._app.model_copy(update={"root_agent": root})
+    def _for_one_run(self, plugin: BasePlugin) -> App:
+        root, offered = self._app.root_agent, Turn.current().tools
+        if offered and isinstance(root, LlmAgent):
+            root = root.clone({"tools": [*root.tools, *offered]})
+        changes = {"root_agent": root, "plugins": [plugin, *self._app.plugins]}
+        return self._app.model_copy(update=changes)
+
+
+class _Stopper(BasePlugin):
+    """The bridge runs the agent in a task that it leaves running when its stream is closed."""
+
+    _task: asyncio.Task[Any] | None = None
+
+    async def before_run_callback(self, **_: Any) -> None:
+        self._task = asyncio.current_task()
+
+    def stop(self) -> None:
+        if self._task:
+            self._task.cancel()
 
 
 class _Confirmations:
@@ -85,7 +106,7 @@ class _Confirmations:
             self._hidden.add(event["toolCallId"])
         if event.get("toolCallId") in self._hidden:
             return None
-        if event["type"] == "TOOL_CALL_RESULT" and "requires confirmation" in event["content"]:
+        if event["type"] == "TOOL_CALL_RESULT" and event["content"] == _NOT_YET:
             return None
         if event["type"] == "STATE_SNAPSHOT":
             state = event["snapshot"].items()
