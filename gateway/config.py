@@ -2,6 +2,7 @@
 
 import difflib
 import io
+import json
 import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -188,6 +189,13 @@ def load_account(platform: Platform, environment: Mapping[str, str]) -> AccountC
 
 def prefix_of(platform: Platform) -> str:
     return f"{platform.name.upper()}_"
+
+
+def allow_setting(account: str, platform: Platform, ids: Sequence[str]) -> str:
+    """The line that admits these ids, as it is written where the account is set up."""
+    if account == platform.name:
+        return f"{prefix_of(platform)}ALLOW={','.join(ids)}"
+    return f"[accounts.{account.replace('/', '.')}] allow = {json.dumps(ids)}"
 
 
 def is_on(platform: Platform, environment: Mapping[str, str]) -> bool:

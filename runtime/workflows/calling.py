@@ -9,8 +9,8 @@ from runtime.agent import Agent
 from runtime.approvals import Approvals, Asked
 from runtime.chat_service import ChatService
 from runtime.limits import Limits
-from runtime.messages import Json, file_name, inline_media
-from runtime.requests import AgentRequest, AgentRequestFile, AgentRequestImage, ChatRequest
+from runtime.messages import Json
+from runtime.requests import AgentRequest, ChatRequest
 from runtime.runtime import Runtime
 from runtime.session import Session
 
@@ -43,15 +43,3 @@ class StepCall:
 
     async def asked(self) -> list[Asked]:
         return await self._approvals.open(self.session.id)
-
-
-def attachments(message: Json) -> list[AgentRequest]:
-    requests: list[AgentRequest] = []
-    for part in inline_media(message):
-        name, mime_type, data = file_name(part), part["source"]["mimeType"], part["source"]["value"]
-        requests.append(
-            AgentRequestImage(name=name, mime_type=mime_type, image_data=data)
-            if part["type"] == "image"
-            else AgentRequestFile(name=name, mime_type=mime_type, file_data=data)
-        )
-    return requests

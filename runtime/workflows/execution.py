@@ -15,21 +15,21 @@ from runtime.errors import Failure, RunFailure
 from runtime.events import file_event, reply_of
 from runtime.messages import Json
 from runtime.questions import FormField, Option, Question
-from runtime.requests import AgentRequest, AgentRequestText
 from runtime.runner import RunInput
 from runtime.session import Session
-from runtime.workflows.calling import StepCall, attachments
+from runtime.workflows.calling import StepCall
+from runtime.workflows.context import filled, requests_for
 from runtime.workflows.dialect import interrupts
 from runtime.workflows.display import Display
 from runtime.workflows.progress import Current, Progress, Reason, Result, Waiting
 from runtime.workflows.settings import Step
-from runtime.workflows.templates import fill, placeholders
+from runtime.workflows.templates import placeholders
 from runtime.workflows.workflow import Workflow
 
 log = logging.getLogger(__name__)
 
+_DEFINING = {"name", "agent", "prompt", "ask", "choices"}
 _AGAIN = "Run it again"
-_LATER_PROMPT = "{{input}}\n\n[The result of the previous step]\n{{previous}}"
 
 
 class _Paused(Exception):
@@ -83,7 +83,9 @@ class Execution:
         return {"type": "RUN_FINISHED"}
 
     async def _complete(self, step: Step) -> None:
-        progress = self._progress
+        progress, definition = self._progress, step.model_dump_json(include=_DEFINING)
+        if progress.current.step != definition:
+            progress.current = Current(step=definition, started=progress.current.started)
         # Words that a retry or a skip could take back are shown only once they are final.
         live = self._workflow.shows(step) and step.on_error == "abort"
         try:
@@ -143,7 +145,7 @@ class Execution:
         await self._save()
         if not waiting.is_decided:
             # Agents' words go in the answer, which hooks screen and no prompt's limit cuts.
-            self._display.text(self._filled(template) if quotes else "")
+            self._display.text(filled(template, self._progress, self._run) if quotes else "")
             raise _Paused
         current.waiting = None
         return waiting.asked[0]
@@ -203,10 +205,9 @@ class Execution:
             await call.decide(waiting.asked)
         current.started = True
         await self._save()
+        requests = [] if waiting else requests_for(step, self._progress, run)
         try:
-            events = await self._read(
-                step, call.events(request, [] if waiting else self._requests(step)), live
-            )
+            events = await self._read(step, call.events(request, requests), live)
         finally:
             current.session = call.session if agent.runner.keeps_progress else current.session
         ending, current.started = events[-1], False
@@ -239,26 +240,6 @@ class Execution:
                     text = "" if event.subagent_run_id else event.delta
                     self._display.text(text, f"{step.name} {event.message_id}")
         return events
-
-    def _requests(self, step: Step) -> list[AgentRequest]:
-        run = self._run
-        template = step.prompt or (_LATER_PROMPT if self._values()["previous"] else "{{input}}")
-        first = run.message or run.session.turns[-1].messages[0]
-        files = attachments(first) if "input" in placeholders(template) else []
-        return [AgentRequestText(prompt=self._filled(template)), *files, *run.context]
-
-    def _filled(self, template: str) -> str:
-        return fill(template, self._values())
-
-    def _values(self) -> dict[str, str]:
-        request = self._run.request
-        user = (request.caller and request.caller.name) or request.requester
-        values = {"input": self._progress.input, "previous": "", "user": user}
-        for name, result in self._progress.results.items():
-            values |= {f"steps.{name}": result.output, f"steps.{name}.status": result.status}
-            if result.status == "done":
-                values["previous"] = result.output
-        return values
 
     async def _save(self) -> None:
         await self._workflow.journal.write(self._key, self._progress.model_dump(mode="json"))

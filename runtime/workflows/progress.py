@@ -35,6 +35,8 @@ class Waiting(BaseModel):
 class Current(BaseModel):
     """The step after the last result."""
 
+    step: str = ""
+    """Its definition, since what was approved must not pass to an edited or another step."""
     approved: bool = False
     started: bool = False
     """Its agent may have been called, and how that ended is not known."""
