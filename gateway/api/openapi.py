@@ -34,11 +34,12 @@ class Error(BaseModel):
 
 def document(endpoints: Sequence[Endpoint]) -> Json:
     used = [model for each in endpoints for model in (each.body, *each.replies.values()) if model]
+    used += [Error, StreamChunk]
     references, definitions = models_json_schema(
-        [(model, "validation") for model in dict.fromkeys([*used, Error, StreamChunk])],
+        [(model, "validation") for model in dict.fromkeys(used)],
         ref_template="#/components/schemas/{model}",
     )
-    schemas = {model: reference for (model, _), reference in references.items()}
+    schemas = {model: references[model, "validation"] for model in used}
     paths: dict[str, Json] = {}
     for each in endpoints:
         path = each.path.replace(":path}", "}")

@@ -32,7 +32,10 @@ class Shown:
             case ag.TextMessageContentEvent():
                 return event
             case ag.ToolCallResultEvent(metadata={"failed": True}):
-                return event.model_copy(update={"content": _FAILED_CALL})
+                names = event.model_dump(include={"message_id", "tool_call_id", "subagent_run_id"})
+                return ag.ToolCallResultEvent(
+                    **names, content=_FAILED_CALL, metadata={"failed": True}
+                )
             case ag.SubagentErrorEvent():
                 return event.model_copy(update={"message": "The sub-agent failed."})
             case ag.CustomEvent(value=file) if event.name == FILE_EVENT:

@@ -56,7 +56,7 @@ async def _pieces(turns: Turns, run: ApiRun, after: int) -> AsyncGenerator[bytes
                 await ready.put(b"%s\ndata: %s\n\n" % (head.encode(), _one_line(frame)))
 
     encoding = asyncio.create_task(encode())
-    encoding.add_done_callback(lambda _: ready.full() or ready.put_nowait(b""))
+    encoding.add_done_callback(lambda _: None if ready.full() else ready.put_nowait(b""))
     try:
         while not (encoding.done() and ready.empty()):
             try:

@@ -37,10 +37,10 @@ _EVENTS: dict[type[ag.BaseEvent], tuple[str, dict[str, str]]] = {
 class Interruption(BaseModel):
     id: str
     kind: Literal["tool_call", "input_required", "confirmation"]
-    tool_name: str | None
-    arguments: str | None = Field(description="JSON, with secrets masked.")
-    message: str | None
-    response_schema: Json | None = Field(description="The JSON Schema of a form's `payload`.")
+    tool_name: str | None = None
+    arguments: str | None = Field(None, description="JSON, with secrets masked.")
+    message: str | None = None
+    response_schema: Json | None = Field(None, description="The JSON Schema of a form's `payload`.")
 
 
 class ChatReply(BaseModel):
@@ -134,4 +134,4 @@ def _interruption(asked: Asked) -> Json:
         message=question.message or None,
         response_schema=schema_of(question) if question.fields else None,
     )
-    return {key: value for key, value in interruption if value is not None}
+    return interruption.model_dump(exclude_none=True)

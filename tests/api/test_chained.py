@@ -1,0 +1,55 @@
+"""One Threadline, on a chat platform, has another as its agent."""
+
+import pytest
+
+from tests.support.agent import approval, form, text
+from tests.support.api import TOKEN
+from tests.support.prompts import approved, choose, decisions, prompt_in
+
+PATHS = {"agui": "/api/v1/agui", "caipe": "", "agent-kernel": ""}
+
+
+@pytest.fixture(params=PATHS)
+async def chain(request, api, start):
+    outer = await start(
+        "telegram",
+        THREADLINE_AGENT_URL=api.world.url + PATHS[request.param],
+        THREADLINE_AGENT_PROTOCOL=request.param,
+        THREADLINE_AGENT_TOKEN=TOKEN,
+    )
+    await outer.gateway.services.chat.agent().runner.check()
+    return outer, api.agent
+
+
+async def test_a_conversation_with_approvals_passes_through(chain):
+    outer, agent = chain
+    room = await outer.ask("one")
+    assert room.text == "You said: one"
+    for label in ("Approve", "Deny"):
+        agent.will(approval("delete_files", {"path": "/tmp/x"}))
+        await outer.ask("clean up", room)
+        prompt = prompt_in(room)
+        assert "delete_files" in prompt.text and "/tmp/x" in prompt.text
+        agent.will(text(f"Heard {label}."))
+        await choose(outer, room, label, prompt)
+        assert room.answers[-1].text == f"Heard {label}."
+    assert [approved(run) for run in agent.runs] == [[], [], [True], [], [False]]
+    said = [each["content"] for each in agent.runs[-1]["messages"] if each["role"] == "user"]
+    assert said == ["one", "clean up", "clean up"]
+
+
+async def test_a_new_message_cancels_the_approval_and_is_answered(chain):
+    outer, agent = chain
+    agent.will(approval())
+    room = await outer.ask("clean up")
+    await outer.ask("something else", room)
+    assert room.answers[-1].text.endswith("You said: something else")
+    assert not any(any(approved(run)) for run in agent.runs)
+
+
+async def test_a_form_passes_through(chain):
+    outer, agent = chain
+    agent.will(form({"size": {"type": "integer", "enum": [10, 20]}}, ["size"]))
+    room = await outer.ask("order")
+    await choose(outer, room, "20")
+    assert [decisions(run) for run in agent.runs] == [[], [("resolved", {"size": 20})]]
