@@ -13,7 +13,8 @@ from pydantic import ValidationError
 # These log URLs with tokens, or whole payloads, below the level of a warning.
 _TALKATIVE = (
     *("httpx", "httpcore", "urllib3", "websockets", "python_multipart", "alembic"),
-    *("telegram", "slack_sdk", "slack_bolt", "botocore", "openai", "mcp", "a2a"),
+    *("telegram", "slack_sdk", "slack_bolt", "webexpythonsdk", "ngrok", "botocore", "mcp", "a2a"),
+    *("openai", "google_adk", "ag_ui_adk", "ag_ui_langgraph"),
 )
 _OUR_PACKAGES = ("gateway.", "adapters.", "runtime.")
 _SHORTEST_SECRET = 6

@@ -22,7 +22,7 @@ from gateway.store.database import StoreUnavailable, Transaction
 log = logging.getLogger(__name__)
 
 _STORE_SECONDS = 3
-# A sweep looks for work each second, and a dead node's leases lapse well within this.
+# A sweep looks for work each second.
 _STUCK_SECONDS = 60
 
 
@@ -65,7 +65,9 @@ class _Readiness:
         except (StoreUnavailable, TimeoutError) as error:
             return "the store cannot be written", str(error) or "it does not answer"
         # What waited while the gateway was down is old, but has not been overlooked.
-        if is_stuck and time.monotonic() - self._started > _STUCK_SECONDS:
+        has_settled = time.monotonic() - self._started > _STUCK_SECONDS
+        # A cluster's jobs also wait when its workers are full, which must not stop its intake.
+        if is_stuck and has_settled and not gateway.database.shared:
             return "the queue is stuck", f"no worker has taken a job in {_STUCK_SECONDS} s"
         return None, ""
 

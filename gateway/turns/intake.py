@@ -122,7 +122,8 @@ class _Batch:
         return None
 
     def _turn_away(self, message: Message, job: NewJob) -> None:
-        flood = f"gateway flood {job.lane} {job.sender}"
+        # By sender alone: a notice in each flooded thread would use up the account's budget.
+        flood = f"gateway flood {job.sender}"
         is_new = self._store(replace(job, state="done", body="", error="past a limit"))
         if is_new and memory.first_in(self.sql, job.account, flood, 60):
             self.logs.append(partial(log.warning, "%s: too many messages", job.lane))

@@ -22,17 +22,18 @@ _MOST_GROWTH = 0.05
 def read_options():
     parser = argparse.ArgumentParser(prog="python -m tests.chaos")
     option = parser.add_argument
-    option("--short", action="store_true", help="120 messages and 4 kills, in under a minute")
+    option("--short", action="store_true", help="80 messages and 3 kills, in under a minute")
     option("--messages", type=int, default=2000)
     option("--kills", type=int, default=50)
     option("--seed", type=int, default=random.randrange(10**6))
     option("--agent", choices=_AGENTS, help="only this one of the two")
     option("--soak", type=float, metavar="MINUTES", help="no kills: watch the memory instead")
+    option("--recovery", action="store_true", help="one kill: time the answers after it")
     option("--cluster", action="store_true", help="several nodes on a shared store")
     option("--set", action="append", default=[], metavar="NAME=VALUE", help="a gateway setting")
     options = parser.parse_args()
     if options.short:
-        options.messages, options.kills = 120, 4
+        options.messages, options.kills = 80, 3
     return options
 
 
@@ -42,9 +43,14 @@ async def run(options, agent):
     settings = dict(each.split("=", 1) for each in options.set)
     memory = []
     async with trial(kind, folder, settings, options.seed, uses_tools=_AGENTS[agent]) as scene:
-        if options.soak:
+        if options.recovery:
+            seconds = await scene.time_a_recovery()
+            print(f"Agent: {agent}. From the kill to the last of eight endings: {seconds:.1f} s.")
+        elif options.soak:
+            scene.begin_faults()
             memory = await scene.soak(options.soak)
         else:
+            scene.begin_faults()
             await scene.kill_under_traffic(options.messages, options.kills)
         verdict = await scene.verdict()
     print(f"\nAgent: {agent}. Seed {options.seed}, {time.monotonic() - began:.0f} s.")

@@ -45,6 +45,7 @@ class Agent:
     def __init__(self, seed, uses_tools):
         self.uses_tools = uses_tools
         self.cuts_streams = False
+        self.stalls = False
         self.turns = {}
         self._seed = seed
 
@@ -68,6 +69,8 @@ class Agent:
             yield from tool("pay", {"order": turn.questions[0]}, seconds=0.2)
         answer = " ".join(turn.words)
         steps = list(text(answer, pause=0.1, size=max(30, len(answer) // 12)))
+        if self.stalls:
+            steps.insert(2, 600)
         yield from [*steps[: len(steps) // 2], HANG_UP] if turn.cut else steps
 
 

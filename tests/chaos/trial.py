@@ -11,8 +11,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from gateway.simulators import PLATFORMS, simulator_for
 from tests.chaos.traffic import MESSAGES_A_CHAT, Agent, People, misbehave
-from tests.chaos.verdict import judge
+from tests.chaos.verdict import UNANSWERED, judge
 from tests.support.agent import ScriptedAgent
+from tests.support.clock import until
 
 _TOKEN = "chaos-metrics-token"
 _LIFE_SECONDS = (0.3, 6)
@@ -36,6 +37,22 @@ class Trial:
         for _ in self.sims:
             self.people.begin_chat(messages=1)
         await self._settle()
+
+    async def time_a_recovery(self):
+        """Seconds from a kill in mid-answer on every platform until each chat has its ending."""
+        self.agent.stalls, turns = True, len(self.agent.turns) + len(self.sims)
+        for _ in self.sims:
+            self.people.begin_chat(messages=1)
+        await until(lambda: len(self.agent.turns) == turns)
+        await asyncio.sleep(1.5)
+        self.agent.stalls = False
+        self.kills.append(time.time())
+        # A seed with which the restart itself is left alone.
+        await self.deployment.crash(random.Random(0))
+        await until(lambda: not self._judge().breaches[UNANSWERED])
+        return time.time() - self.kills[-1]
+
+    def begin_faults(self):
         self.agent.cuts_streams = True
         for sim in self.sims:
             misbehave(sim, self._seed)
@@ -68,10 +85,13 @@ class Trial:
         await self._settle()
         deadline = time.monotonic() + _LAPSING_SECONDS
         while True:
-            verdict = judge(self.people.chats, self.agent, self.kills, self.deployment.log)
+            verdict = self._judge()
             if verdict.passed or time.monotonic() > deadline:
                 return verdict
             await asyncio.sleep(2)
+
+    def _judge(self):
+        return judge(self.people.chats, self.agent, self.kills, self.deployment.log)
 
     async def _settle(self):
         await asyncio.wait_for(self.people.finish(), _SETTLING_SECONDS)

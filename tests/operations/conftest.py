@@ -14,7 +14,7 @@ def threadline(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     async def run(world, *arguments):
-        environment = {"THREADLINE_DATA_DIR": str(world.folder)}
+        environment = {"THREADLINE_DATA_DIR": str(world.folder), **world.settings}
         result = await asyncio.to_thread(CliRunner().invoke, app, arguments, env=environment)
         if isinstance(result.exception, OperatorError):
             return 1, f"{result.output}{result.exception}"

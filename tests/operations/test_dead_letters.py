@@ -114,6 +114,7 @@ async def test_a_mistaken_command_names_the_cause(start, threadline, arguments, 
 
 
 async def test_a_mistyped_data_folder_is_not_made(threadline, tmp_path):
-    status, output = await threadline(SimpleNamespace(folder=tmp_path / "typo"), "failed", "list")
+    nowhere = SimpleNamespace(folder=tmp_path / "typo", settings={})
+    status, output = await threadline(nowhere, "failed", "list")
     assert (status, "There is no store" in output) == (1, True)
     assert not (tmp_path / "typo").exists()
