@@ -1,14 +1,13 @@
 """Change some settings in `.env`, and keep every other byte of it."""
 
 import io
-import os
 import re
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
 from dotenv.parser import Binding, parse_stream
 
+from gateway.atomic import replace_file
 from gateway.errors import OperatorError
 
 
@@ -17,7 +16,7 @@ def update_env_file(path: Path, changes: Mapping[str, str | None]) -> None:
     target = path.resolve()
     try:
         old = target.read_bytes().decode() if target.exists() else ""
-        _replace(target, _updated(old, changes).encode())
+        replace_file(target, _updated(old, changes).encode())
     except OSError as error:
         raise OperatorError(f"{path} cannot be written: {error.strerror}.") from None
 
@@ -66,15 +65,3 @@ def _quoted(value: str) -> str:
     if re.fullmatch(r"[\w@%+=:,./*-]+", value):
         return value
     return "'{}'".format(re.sub(r"([\\'])", r"\\\1", value))
-
-
-def _replace(target: Path, data: bytes) -> None:
-    descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f"{target.name}.")
-    try:
-        with open(descriptor, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(descriptor)
-        os.replace(name, target)
-    finally:
-        Path(name).unlink(missing_ok=True)

@@ -62,10 +62,11 @@ class Process:
 
     async def expect(self, pattern):
         """Wait for output after the last that was expected."""
-        try:
-            match = await until(lambda: re.compile(pattern).search(self.text, self._seen), 40)
-        except AssertionError:
-            raise AssertionError(f"no {pattern!r} in:\n{self.text}") from None
+        search = re.compile(pattern).search
+        with suppress(AssertionError):
+            await until(lambda: self._closed.is_set() or search(self.text, self._seen), 40)
+        match = search(self.text, self._seen)
+        assert match, f"no {pattern!r} in:\n{self.text}"
         self._seen = match.end()
         return match
 
