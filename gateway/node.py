@@ -17,8 +17,9 @@ from gateway.approvals.handlers import AnswerHandler, ClickHandler, ClosingHandl
 from gateway.config import Config
 from gateway.metrics import Metrics
 from gateway.operations.upkeep import keep_house
+from gateway.queue.job import Handler
 from gateway.queue.lease import Leases
-from gateway.queue.topology import check_topology
+from gateway.queue.topology import check_topology, uses_sqs
 from gateway.queue.workers import Workers
 from gateway.store import rates
 from gateway.store.database import Database
@@ -32,6 +33,7 @@ from gateway.turns.services import Services
 from gateway.turns.stops import StopHandler
 
 log = logging.getLogger(__name__)
+UPKEEP_LANE = "upkeep"
 
 
 class Gateway:
@@ -59,6 +61,7 @@ class Gateway:
             "answer": AnswerHandler(services),
             "close": ClosingHandler(services),
             **api.handlers(self),
+            **self._aws_handlers(),
         }
         self._background: list[asyncio.Task[None]] = []
         self._duties: list[asyncio.Task[None]] = []
@@ -80,7 +83,7 @@ class Gateway:
         if self.settings.role != "worker":
             self._duties = [self._in_background(self._attend(a)) for a in self.accounts.values()]
         if self.settings.role != "ingress":
-            self._in_background(self.workers.leases.in_turn("upkeep", partial(keep_house, self)))
+            self._in_background(self.workers.leases.in_turn(UPKEEP_LANE, partial(keep_house, self)))
 
     async def drain(self) -> None:
         """Let running replies finish. What arrives meanwhile is stored for whoever comes next."""
@@ -102,6 +105,14 @@ class Gateway:
         from gateway.queue.shared_workers import SharedWorkers
 
         return SharedWorkers(self.database, node, self.settings, self._adopt_pauses)
+
+    def _aws_handlers(self) -> dict[str, Handler]:
+        """Any worker on the queue may be handed a request that came in through Lambda."""
+        if not uses_sqs(self.settings):
+            return {}
+        from gateway.aws.sockets import KIND, Pusher
+
+        return {KIND: Pusher(self)}
 
     def _adopt_pauses(self, pauses: Sequence[rates.Pause]) -> None:
         for account in self.accounts.values():

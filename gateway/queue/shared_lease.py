@@ -10,7 +10,7 @@ from typing import Any
 
 from gateway.queue.lease import Lease, Leases
 from gateway.store import leases
-from gateway.store.database import Database, StoreUnavailable, Transaction, current_guard
+from gateway.store.database import Database, StoreUnavailable, Transaction, current_holder
 from gateway.store.leases import LeaseLost
 from gateway.store.postgres import storable
 
@@ -33,7 +33,8 @@ class SharedLease(Lease):
         self._take_over = take_over
         self._loop = asyncio.get_running_loop()
         self._holder = asyncio.current_task()
-        self._callers: dict[asyncio.Task[Any] | None, asyncio.TimerHandle] = {}
+        self._callers: list[asyncio.Task[Any] | None] = []
+        self._watchdog: asyncio.TimerHandle | None = None
 
     def take(self, sql: Transaction) -> bool:
         self.trusted_until = time.time() + TRUSTED_SECONDS
@@ -49,10 +50,10 @@ class SharedLease(Lease):
             self._loop.call_soon_threadsafe(self.lose)
             raise
 
-    def guard_while_held(self, sql: Transaction) -> None:
-        """A task that outlives the block inherits this, and is held to it only after a loss."""
-        if self.fence is not None and (self.lost or not self.ended):
-            self.guard(sql)
+    @property
+    def binds(self) -> bool:
+        """A task that outlives the block inherits the lease, and is bound only if it was lost."""
+        return self.fence is not None and (self.lost or not self.ended)
 
     def lose(self) -> None:
         if not (self.lost or self.ended):
@@ -66,19 +67,23 @@ class SharedLease(Lease):
             await asyncio.sleep(0.1)
         if self.lost:
             raise LeaseLost(self.lane)
-        self._watch(caller := asyncio.current_task())
+        self._callers.append(caller := asyncio.current_task())
+        if not self._watchdog:
+            self._watch()
         try:
             yield
         finally:
-            self._callers.pop(caller).cancel()
+            self._callers.remove(caller)
+            if self._watchdog and not self._callers:
+                self._watchdog.cancel()
+                self._watchdog = None
 
-    def _watch(self, caller: asyncio.Task[Any] | None) -> None:
+    def _watch(self) -> None:
         """A call that was about to go out when the node was paused must not go out afterwards."""
-        left = self.trusted_until - time.time()
-        if left <= 0 and caller in self._callers:
-            self.lose()
+        if (left := self.trusted_until - time.time()) > 0:
+            self._watchdog = self._loop.call_later(left, self._watch)
         else:
-            self._callers[caller] = self._loop.call_later(left, self._watch, caller)
+            self.lose()
 
 
 class SharedLeases(Leases):
@@ -93,7 +98,7 @@ class SharedLeases(Leases):
         is_calm = not self._store_is_away and time.monotonic() >= self._calm_at
         lease = SharedLease(self._database, storable(lane), self._node, take_over=is_calm)
         self._held.add(lease)
-        token = current_guard.set(lease.guard_while_held)
+        token = current_holder.set(lease)
         try:
             yield lease
         except asyncio.CancelledError:
@@ -102,7 +107,7 @@ class SharedLeases(Leases):
             raise
         finally:
             lease.ended = True
-            current_guard.reset(token)
+            current_holder.reset(token)
             self._held.discard(lease)
 
     async def if_free(self, name: str, work: Callable[[], Awaitable[object]]) -> bool:

@@ -67,7 +67,7 @@ class SharedWorkers(Workers):
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self.keep_up())
+            tasks.create_task(self.keep_up() if self.takes_work else self.leases.keep())
             if self.broker:
                 tasks.create_task(self.broker.watch())
             if self.takes_work:
@@ -118,7 +118,7 @@ class SharedWorkers(Workers):
             await (asyncio.sleep(SWEEP_SECONDS) if self.broker else _next_beat())
 
     async def _listen(self) -> None:
-        while self.takes_work:
+        while True:
             with suppress(StoreUnavailable):
                 stops, pauses = await self._database.run(_news)
                 self._adopt_pauses(pauses)

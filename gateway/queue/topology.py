@@ -17,3 +17,7 @@ def check_topology(settings: Settings) -> None:
             f"The role {settings.role} needs other nodes, which share work through PostgreSQL. "
             "Set THREADLINE_DATABASE_URL, or use the role all."
         )
+
+
+def uses_sqs(settings: Settings) -> bool:
+    return bool(settings.queue_url and settings.queue_url.get_secret_value().startswith("sqs://"))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from sqlalchemy import Connection, CursorResult, Engine, text
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
@@ -40,8 +40,17 @@ class Transaction:
 Work = Callable[[Transaction], T]
 Outcome = tuple[Any, Exception | None]
 
-current_guard: ContextVar[Work[None] | None] = ContextVar("current_guard", default=None)
-"""Runs before all of this task's work, and raises if its node has lost the right to do it."""
+
+class Holder(Protocol):
+    """A lease that can be lost. All of its task's work goes through it, and so is fenced."""
+
+    @property
+    def binds(self) -> bool: ...
+
+    async def run(self, work: Work[T]) -> T: ...
+
+
+current_holder: ContextVar[Holder | None] = ContextVar("current_holder", default=None)
 
 
 class Database:
@@ -58,10 +67,12 @@ class Database:
         """Run `work` atomically, with no other writer at once, and return when it is on disk.
 
         It runs on the store's thread, perhaps twice, so it must touch nothing but the store.
-        It is done even if the caller is cancelled meanwhile.
+        It is done even if the caller is cancelled meanwhile. `guard` runs first, and may raise.
         """
-        if guard := guard or current_guard.get():
+        if guard:
             work = partial(_guarded, guard, work)
+        elif (holder := current_holder.get()) and holder.binds:
+            return await holder.run(work)
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         self._waiting.append((work, future))
         if self._writer is None:

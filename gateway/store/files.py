@@ -2,13 +2,12 @@
 
 import asyncio
 import hashlib
-import os
-import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+from gateway.atomic import replace_file
 from gateway.store.database import Database, StoreUnavailable, Transaction
 from runtime.files import File
 from runtime.messages import valid_unicode
@@ -148,12 +147,4 @@ def _write_whole(path: Path, data: bytes) -> None:
     if path.exists():
         return
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    descriptor, draft = tempfile.mkstemp(dir=path.parent)
-    try:
-        with open(descriptor, "wb") as stream:
-            stream.write(data)
-            stream.flush()
-            os.fsync(descriptor)
-        os.replace(draft, path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+    replace_file(path, data)

@@ -39,7 +39,7 @@ def renew(sql: Transaction, node: str, seconds: float) -> dict[str, int]:
         node=node,
         until=time.time() + seconds,
     )
-    return {lane: fence for lane, fence in rows}
+    return {row.lane: row.fence for row in rows}
 
 
 def check(sql: Transaction, lane: str, fence: int | None) -> None:

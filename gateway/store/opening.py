@@ -48,7 +48,9 @@ def open_sqlite(folder: Path) -> Engine:
 
 
 @contextmanager
-def sole_server(folder: Path) -> Iterator[None]:
+def sole_server(
+    folder: Path, advice: str = "Stop it, or give this one its own THREADLINE_DATA_DIR."
+) -> Iterator[None]:
     """Hold the data folder. The system lets go of the lock however the process ends."""
     descriptor = os.open(folder / "serve.lock", os.O_CREAT | os.O_RDWR, 0o600)
     try:
@@ -56,8 +58,7 @@ def sole_server(folder: Path) -> Iterator[None]:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise StoreUnavailable(
-                f"another Threadline is already serving from {folder}. "
-                "Stop it, or give this one its own THREADLINE_DATA_DIR."
+                f"another Threadline is already serving from {folder}. {advice}"
             ) from None
         yield
     finally:

@@ -1,0 +1,143 @@
+"""The transport suite: every test runs on NATS JetStream, on SQS and on Kafka."""
+
+import asyncio
+import signal
+import time
+from contextlib import aclosing
+
+import aiohttp
+import pytest
+
+from gateway.queue.broker import check_broker
+from gateway.queue.job import Handler
+from gateway.queue.transports import open_transport
+from gateway.settings import Settings
+from gateway.store import jobs
+from gateway.store.jobs import NewJob
+from tests.scaling.support import route_to
+from tests.support.agent import text
+from tests.support.clock import until
+
+pytestmark = pytest.mark.realtime
+
+
+@pytest.fixture(params=["nats", "sqs", "kafka"])
+def server(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def queue_url(server):
+    return server.new_url()
+
+
+@pytest.fixture
+def cluster(shared, queue_url):
+    return shared | {"THREADLINE_QUEUE_URL": queue_url}
+
+
+class Poisoned(Handler):
+    def __init__(self):
+        self.seen = []
+
+    async def handle(self, job):
+        self.seen.append(job.attempts)
+        raise RuntimeError
+
+    async def give_up(self, job):
+        self.seen.append("sorry")
+
+
+async def test_the_broker_alone_brings_work_in_order_and_the_sweep_what_it_missed(
+    start, join, cluster, monkeypatch
+):
+    monkeypatch.setattr("gateway.queue.shared_workers._UNANNOUNCED_SECONDS", 1000)
+    ingress = await start("slack", THREADLINE_ROLE="ingress", **cluster)
+    sim, agent = ingress.sim, ingress.agent
+    agent.script = lambda run: [1000] if run.text == "slow" else text(run.text)
+    await sim.say(sim.room(), "slow")
+    rooms = [sim.room() for _ in range(3)]
+    for word in ("one", "two"):
+        for room in rooms:
+            assert (await sim.say(room, word)).status == 200
+    worker = await join(ingress, THREADLINE_ROLE="worker", THREADLINE_GRACE_SECONDS="0")
+    route_to(ingress)
+    await until(lambda: all(room.text.split() == ["one", "two"] for room in rooms))
+
+    # As after a crash between storing and publishing, with one attempt left.
+    worker.gateway.workers.handlers["poison"] = poisoned = Poisoned()
+
+    def store(sql):
+        jobs.add(sql, NewJob("slack", "poison", "unannounced", "poison", ""))
+        sql("UPDATE jobs SET attempts = 3, received_at = 0 WHERE kind = 'poison'")
+
+    await ingress.gateway.database.run(store)
+    await until(lambda: poisoned.seen)
+    while not await ingress.count("jobs WHERE state = 'failed'"):
+        await asyncio.sleep(0.05)
+    assert poisoned.seen == ["sorry"]
+
+
+async def test_a_message_comes_again_until_it_is_acknowledged(cluster, queue_url):
+    settings = Settings(database_url="postgresql://", queue_url=queue_url)
+    transport, lane = open_transport(settings), "slack 🦜 *.>\x01%41"
+    await check_broker(settings)
+    await transport.prepare()
+    await transport.publish(lane)
+
+    async with aclosing(transport.receive()) as batches:
+
+        async def following():
+            async for batch in batches:
+                if batch:
+                    return batch
+            return None
+
+        (first,) = await following()
+        await first.extend()
+        await first.release()
+        (second,) = await following()
+        await second.acknowledge()
+        # SQS would hold this back behind an unacknowledged message of its group.
+        await transport.publish(lane)
+        (third,) = await following()
+        await third.acknowledge()
+    await transport.close()
+    assert [first.lane, second.lane, third.lane] == [lane] * 3
+
+
+async def test_without_the_broker_a_node_says_503_and_then_recovers(start, cluster, server):
+    world = await start("slack", **cluster)
+    await until(lambda: not world.gateway.broker_problem())
+    server.process.send_signal(signal.SIGSTOP)
+    try:
+        refused = await world.sim.say(room := world.sim.room(), "hello")
+        async with aiohttp.request("GET", f"{world.url}/readyz") as response:
+            assert (refused.status, response.status) == (503, 503)
+    finally:
+        server.process.send_signal(signal.SIGCONT)
+    await until(lambda: not world.gateway.broker_problem())
+    assert (await world.sim.deliver(refused)).status == 200
+    await world.settle()
+    assert [message.text for message in room.answers] == ["You said: hello"]
+
+
+async def test_a_claim_is_kept_while_its_lane_is_busy_and_passes_on_when_its_node_leaves(
+    start, join, shared, nats, monkeypatch
+):
+    """The loop is the same for every broker, so one shows it."""
+    monkeypatch.setattr("gateway.queue.shared_workers._UNANNOUNCED_SECONDS", 1000)
+    monkeypatch.setattr("gateway.queue.transports.base.CLAIM_SECONDS", 1)
+    monkeypatch.setattr("gateway.queue.broker.EXTEND_SECONDS", 0.1)
+    settings = {"THREADLINE_QUEUE_URL": (url := nats.new_url()), "THREADLINE_GRACE_SECONDS": "0"}
+    world = await start("slack", **shared, **settings)
+    world.agent.will(1000)
+    await world.sim.say(room := world.sim.room(), "hello")
+    await until(lambda: world.agent.runs)
+    began, other = time.monotonic(), await join(world)
+    await until(lambda: time.monotonic() > began + 1.5)
+    await world.stop()
+    await until(lambda: room.text == "You said: hello")
+    jetstream = other.gateway.workers.broker.transport._client.jetstream()
+    while (await jetstream.stream_info(url.rpartition("/")[2])).state.messages:
+        await asyncio.sleep(0.05)
