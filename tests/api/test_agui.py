@@ -7,6 +7,7 @@ from pydantic import TypeAdapter
 from tests.support.agent import approval, text, tool
 from tests.support.api import LATER, STREAM, frames, numbered, run_input, valid_events, words
 from tests.support.clock import until
+from tests.support.frameworks import serving
 
 THINKING = [
     {"type": "REASONING_START", "messageId": "t"},
@@ -117,3 +118,17 @@ async def test_a_conversations_key_always_gives_the_same_id(api):
     assert first == again != other
     assert (await api.caipe("start", message="hi", agent_id="nobody")).status_code == 404
     assert "protocol" in (await api.caipe("start", message="hi", protocol="custom")).text
+
+
+@pytest.mark.parametrize("name", ["pydantic-ai", "langchain-middleware"])
+async def test_a_real_frameworks_approval_and_resume_are_valid_agui(open_api, name):
+    async with serving(name) as framework:
+        api = await open_api(THREADLINE_AGENT_URL=framework.url)
+        paused = valid_events(await api.agui("delete both"))[-1]["outcome"]["interrupts"]
+        resume = [
+            {"interruptId": each["id"], "status": "resolved", "payload": {"approved": answer}}
+            for each, answer in zip(paused, (True, False), strict=True)
+        ]
+        resumed = valid_events(await api.agui("delete both", run="2", resume=resume))
+    assert framework.deleted == ["drafts"] and words(resumed).startswith("The tool said")
+    assert framework.seen[-1].questions == ["delete both"]

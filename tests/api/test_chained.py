@@ -2,8 +2,10 @@
 
 import pytest
 
+from runtime.files import FILE_EVENT
 from tests.support.agent import approval, form, text
 from tests.support.api import TOKEN
+from tests.support.clock import until
 from tests.support.prompts import approved, choose, decisions, prompt_in
 
 PATHS = {"agui": "/api/v1/agui", "caipe": "", "agent-kernel": ""}
@@ -53,3 +55,22 @@ async def test_a_form_passes_through(chain):
     room = await outer.ask("order")
     await choose(outer, room, "20")
     assert [decisions(run) for run in agent.runs] == [[], [("resolved", {"size": 20})]]
+
+
+@pytest.mark.parametrize("chain", ["agui", "caipe"], indirect=True)
+async def test_the_agents_file_passes_through(chain):
+    outer, agent = chain
+    file = {"name": "a.txt", "mimeType": "text/plain", "data": "aGk="}
+    agent.will({"type": "CUSTOM", "name": FILE_EVENT, "value": file})
+    room = await outer.ask("a file, please")
+    assert [file.data for each in room.answers for file in each.files] == [b"hi"]
+
+
+@pytest.mark.parametrize("chain", ["caipe"], indirect=True)
+async def test_a_stop_passes_through(chain):
+    outer, agent = chain
+    agent.will(text("a b", pause=200))
+    await outer.sim.say(room := outer.sim.room(), "go")
+    await until(lambda: agent.runs)
+    await outer.ask("/stop", room)
+    await until(lambda: agent.runs[0].ended, 5)

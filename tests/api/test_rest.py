@@ -4,6 +4,7 @@ import base64
 import pytest
 
 from runtime.files import FILE_EVENT
+from runtime.requests import ChatRequest
 from tests.support.agent import text, tool
 from tests.support.api import LATER, STREAM, frames, words
 
@@ -148,3 +149,10 @@ async def test_agents_keep_their_histories_apart(open_api, api, tmp_path):
     for agent in ("red", "blue", "default"):
         await both.chat(agent=agent)
     assert [len(run["messages"]) for run in api.agent.runs] == [1, 1, 3]
+
+
+async def test_the_wrappers_also_run_a_request_themselves(api):
+    service, request = api.world.gateway.services.chat, ChatRequest(prompt="hi", session_id="own")
+    reply = {"result": "You said: hi", "session_id": "own"}
+    assert await service.process_chat_request(request) == (200, reply)
+    assert words([each async for each in service.process_stream_chat(request)]) == reply["result"]
