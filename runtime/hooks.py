@@ -37,7 +37,7 @@ class PostHook:
         """Return what to pass on in place of `event`.
 
         The terminal event comes last, as the moment to release what was kept back. It is passed
-        on whatever this returns, and only its `result` can be changed.
+        on whatever this returns, and only its `result` or `message` can be changed.
         """
         return event
 
@@ -100,8 +100,9 @@ class Screen:
         self, events: Sequence[BaseEvent], ending: Ending
     ) -> tuple[list[BaseEvent], Ending]:
         passed = await self.let_through([*events, ending])
-        if isinstance(ending, RunFinishedEvent) and isinstance(self._ending, RunFinishedEvent):
-            ending = ending.model_copy(update={"result": self._ending.result})
+        if type(self._ending) is type(ending):
+            name = "result" if isinstance(ending, RunFinishedEvent) else "message"
+            ending = ending.model_copy(update={name: getattr(self._ending, name)})
         if not self._holds:
             return passed, ending
         original = reply_of([*self._held, ending])

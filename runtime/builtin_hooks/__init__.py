@@ -18,16 +18,17 @@ def build_hooks(
     before: list[PreHook] = []
     after: list[PostHook] = []
     inward, outward = settings.guardrails.input, settings.guardrails.output
-    guard = None
+    screen = None
     if settings.transcription:
         before.append(Transcription(settings.transcription, session))
     if inward or outward:
         from runtime.builtin_hooks.guardrails import InputGuardrail, OutputGuardrail
 
         if inward:
-            before.append(guard := InputGuardrail(inward))
+            before.append(guardrail := InputGuardrail(inward))
+            screen = guardrail.guard.masked
         if outward:
             after.append(OutputGuardrail(outward))
     if settings.multimodal:
-        before.append(Multimodal(settings.multimodal, session, files, guard and guard.guard.masked))
+        before.append(Multimodal(settings.multimodal, session, files, screen))
     return before, after

@@ -134,6 +134,7 @@ class _Stream:
             case ag.ToolCallResultEvent():
                 fields = event.model_dump(mode="json", by_alias=True)
                 fields["content"] = await guard.content(fields["content"])
+                fields["metadata"] = await guard.masked(event.metadata)
                 return [ag.ToolCallResultEvent.model_validate(fields)]
             case ag.CustomEvent(value=file) if event.name == FILE_EVENT:
                 name, data = await guard.checked(file["name"]), await guard.file(file["data"])

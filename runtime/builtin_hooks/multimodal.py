@@ -60,7 +60,7 @@ class Multimodal(PreHook):
         self, session: Session, agent: Agent, requests: list[AgentRequest]
     ) -> list[AgentRequest]:
         attached = [r for r in requests if isinstance(r, AgentRequestImage | AgentRequestFile)]
-        rest = [r for r in requests if not isinstance(r, AgentRequestImage | AgentRequestFile)]
+        rest: list[AgentRequest] = [each for each in requests if each.type in ("text", "other")]
         if attached:
             stored = [await self._store(session, each) for each in attached]
             said = "\n".join(each.prompt for each in rest if isinstance(each, AgentRequestText))

@@ -46,7 +46,11 @@ class AdkRunner(LocalRunner):
 
     async def events(self, run: RunInput) -> Events:
         sessions = InMemorySessionService()
-        names = {"app_name": self._app.name, "user_id": _USER, "session_id": run.session.thread_id}
+        names: Json = {
+            "app_name": self._app.name,
+            "user_id": _USER,
+            "session_id": run.session.thread_id,
+        }
         changes: Json = {}
         if saved := take_paused(run):
             await _restore(sessions, names, Session.model_validate_json(saved))

@@ -1,6 +1,8 @@
 """What the runners of in-process agents share."""
 
 import asyncio
+import logging
+import traceback
 from abc import abstractmethod
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
@@ -13,6 +15,8 @@ from runtime.local.turn import Turn, current_turn
 from runtime.messages import Json
 from runtime.runner import RunInput, Runner
 from runtime.runners.briefing import agui_input
+
+log = logging.getLogger(__name__)
 
 Events = AsyncGenerator[BaseEvent | Json, None]
 
@@ -56,8 +60,13 @@ class LocalRunner(Runner):
                         last = last if isinstance(last, dict) else wire
                     else:
                         await ready.put(wire)
+        except RunFailure as failure:
+            last = failure
         except Exception as error:
             last = RunFailure.of(error)
+            # Without the exception's text, which may quote a message.
+            stack = "".join(traceback.format_tb(error.__traceback__)).rstrip()
+            log.error("The agent raised %s:\n%s", type(error).__name__, stack)
         except (SystemExit, asyncio.CancelledError) as error:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise

@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
-from contextlib import aclosing, nullcontext
+from contextlib import aclosing
 from functools import partial
 from typing import Any
 from uuid import uuid4
@@ -102,9 +102,12 @@ async def _items(function: Callable[[Turn], object], turn: Turn) -> AsyncGenerat
             thread.end(reply.close if inspect.isgenerator(reply) else lambda: None)
     if inspect.isawaitable(reply):
         reply = await reply
-    if isinstance(reply, AsyncIterator):
-        async with aclosing(reply) if inspect.isasyncgen(reply) else nullcontext():
-            async for item in reply:
-                yield item
-    else:
+    if not isinstance(reply, AsyncIterator):
         yield reply
+        return
+    try:
+        async for item in reply:
+            yield item
+    finally:
+        if inspect.isasyncgen(reply):
+            await reply.aclose()

@@ -31,7 +31,7 @@ class LangGraphRunner(LocalRunner):
     async def events(self, run: RunInput) -> Events:
         graph, saver, state = self._graph, None, run.session.state
         if isinstance(graph.checkpointer, BaseCheckpointSaver):
-            thread = {"configurable": {"thread_id": run.session.thread_id}}
+            thread: Any = {"configurable": {"thread_id": run.session.thread_id}}
             if await graph.checkpointer.aget_tuple(thread):
                 # Its reducers would add what we send to what it has kept.
                 state = {}

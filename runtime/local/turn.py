@@ -72,7 +72,7 @@ class Turn:
 
     def confirm(self, question: str) -> bool:
         """Ask for approval. The function stops here, and starts again with the answer."""
-        return self._answer(question, "confirmation") == {"approved": True}
+        return bool(self._answer(question, "confirmation") == {"approved": True})
 
     def ask(self, question: str) -> str | None:
         """Like `confirm`, for a line of text. None if the person declines."""

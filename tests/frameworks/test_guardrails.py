@@ -127,6 +127,16 @@ async def test_what_only_api_clients_see_is_masked_too():
     assert events[-1].result == {"found": "••••"}
 
 
+async def test_an_agents_error_is_masked_too():
+    async def agent(turn):
+        yield {"type": "RUN_ERROR", "message": "no card 1234-5678"}
+
+    settings = HookSettings.model_validate({"guardrails": {"output": {"mask": [r"\d+-\d+"]}}})
+    service = service_of(agent, post_hooks=build_hooks(settings, session=None, files=None)[1])
+    with pytest.raises(RunFailure, match="no card ••••"):
+        await say(service)
+
+
 async def test_the_example_hooks_halt_and_rewrite(serve):
     world = await serve(
         toml="[hooks]\npre = ['examples.hooks:no_shouting']\npost = ['examples.hooks:signature']"

@@ -17,7 +17,8 @@ from tests.frameworks.direct import answer, say, service_of
 from tests.support.frameworks import Seen, _langchain_model
 from tests.support.prompts import choose
 
-pytestmark = pytest.mark.realtime
+# It runs tools in threads of its own.
+PYDANTIC_AI = pytest.param("pydantic_ai", marks=pytest.mark.realtime)
 
 PICTURE = Upload("cat.png", "image/png", b"\x89PNG not really")
 
@@ -59,7 +60,7 @@ def _adk_model(script):
     return Model(model="scripted")
 
 
-@pytest.fixture(params=["pydantic_ai", "langgraph", "openai", "adk"])
+@pytest.fixture(params=[PYDANTIC_AI, "langgraph", "openai", "adk"])
 def example(request, model, monkeypatch):
     if request.param == "langgraph":
         scripted = _langchain_model(model)
@@ -170,7 +171,7 @@ async def test_only_a_runner_that_sees_every_action_says_so(example):
     assert reports == ("langgraph" not in example.__name__)
 
 
-@pytest.mark.parametrize("example", ["pydantic_ai", "openai", "adk"], indirect=True)
+@pytest.mark.parametrize("example", [PYDANTIC_AI, "openai", "adk"], indirect=True)
 async def test_the_model_is_offered_analyze_attachments(example, serve, model):
     toml = f"[hooks.multimodal]\nbase_url = '{model.url}'\nmodel = 'small'"
     world = await serve(example.agent, toml=toml)
@@ -182,7 +183,7 @@ async def test_the_model_is_offered_analyze_attachments(example, serve, model):
     assert room.answers[-1].text == "The tool said: Questions: 1. Images: 1. Last: Colour?"
 
 
-@pytest.mark.parametrize("example", ["pydantic_ai", "openai"], indirect=True)
+@pytest.mark.parametrize("example", [PYDANTIC_AI, "openai"], indirect=True)
 async def test_structured_output_is_shown_and_returned(example, model):
     class Order(BaseModel):
         number: int
@@ -197,7 +198,7 @@ async def test_structured_output_is_shown_and_returned(example, model):
     assert (reply.text, reply.result) == ('```json\n{\n  "number": 7\n}\n```', {"number": 7})
 
 
-@pytest.mark.parametrize("example", ["pydantic_ai"], indirect=True)
+@pytest.mark.parametrize("example", [PYDANTIC_AI], indirect=True)
 async def test_pydantic_ai_state_lasts_and_a_private_tool_is_not_vouched_for(example):
     from pydantic_ai import RunContext
     from pydantic_ai.ui import StateDeps

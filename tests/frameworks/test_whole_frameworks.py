@@ -46,7 +46,8 @@ async def test_smolagents_sees_and_returns_images(serve, model):
 
 
 @pytest.fixture
-def crewai(model):
+def crewai(model, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
     return pytest.importorskip("crewai", reason="CrewAI needs an environment of its own")
 
 
