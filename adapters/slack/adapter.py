@@ -49,7 +49,9 @@ class SlackAdapter(Adapter[SlackSettings]):
         return await self._names.describe(sender)
 
     def has_history(self, message: Message) -> bool:
-        return message.conversation.kind == "thread" and not is_root(message)
+        # A channel's chatter is not kept. If its thread calls the bot in, `history` finds it.
+        starts_our_thread = is_root(message) and message.addressed
+        return message.conversation.kind == "thread" and not starts_our_thread
 
     async def history(self, message: Message, since: float) -> Sequence[Message]:
         address = message.conversation.address

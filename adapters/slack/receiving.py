@@ -16,7 +16,7 @@ from adapters.contract.errors import WebhookRefused
 from adapters.contract.inbound import Event
 from adapters.slack.api import SILENT, Api
 from adapters.slack.clicks import read_press, read_submission
-from adapters.slack.messages import implied_team, is_root, read_message, read_stop
+from adapters.slack.messages import implied_team, read_message, read_stop
 from adapters.slack.settings import SlackSettings
 from adapters.slack.thread import Identity
 
@@ -93,9 +93,7 @@ class Receiver:
         return Acknowledgement()
 
     async def _on_message(self, body: _Payload, context: AsyncBoltContext) -> None:
-        message = read_message(body["event"], self._me, implied_team(body))
-        # A channel's chatter is not kept. If its thread calls the bot in, `history` finds it.
-        if message and (message.addressed or not is_root(message)):
+        if message := read_message(body["event"], self._me, implied_team(body)):
             context["found"].append(message)
 
     async def _on_stop(self, body: _Payload, context: AsyncBoltContext) -> None:

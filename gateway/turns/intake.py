@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from adapters.contract.inbound import Click, Conversation, Event, Message, Receipt, Reference, Stop
 from gateway import wording
 from gateway.accounts import Account, receipt_key
-from gateway.config import prefix_of
+from gateway.config import allow_setting
 from gateway.queue.workers import Workers
 from gateway.settings import Settings
 from gateway.store import conversations, jobs, memory
@@ -147,7 +147,7 @@ class _Batch:
         account, sender = self.account, message.sender.id
         if not self._store(replace(job, state="done", body="", error="not allowed")):
             return
-        line = f"{prefix_of(account.platform)}ALLOW={','.join([*account.settings.allow, sender])}"
+        line = allow_setting(account.name, account.platform, [*account.settings.allow, sender])
         self.logs.append(partial(log.warning, "Refused %r. To admit them, set %r", sender, line))
         if account.platform.tells_refused and memory.first_in(
             self.sql, account.name, f"gateway refused {sender}", _DAY

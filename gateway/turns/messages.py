@@ -9,7 +9,7 @@ from gateway import wording
 from gateway.approvals.desk import Desk
 from gateway.queue.job import Job, SetAside
 from gateway.reply.line import Line
-from gateway.store import conversations, jobs
+from gateway.store import conversations, jobs, participants
 from gateway.store.conversations import ConversationState
 from gateway.store.database import Transaction
 from gateway.turns import gathering
@@ -105,6 +105,8 @@ class MessageHandler(ChatHandler):
 
         def take(sql: Transaction) -> None:
             conversations.put(sql, row.account, row.lane, state)
+            senders = [turn.requester, *(each.sender for each in context)]
+            participants.record(sql, row.lane, senders)
             for follower in merged:
                 jobs.finish(sql, follower)
             if stored:

@@ -86,7 +86,12 @@ def _model(settings: ConfiguredSettings) -> Model:
 
     def provider_for(name: str) -> Provider[Any]:
         kind: Any = infer_provider_class(name)
-        return cast(Provider[Any], kind(api_key=key) if key else kind())
+        try:
+            return cast(Provider[Any], kind(api_key=key) if key else kind())
+        except UserError as error:
+            if key or "API_KEY" not in str(error):
+                raise
+            raise LoadError('api_key: it is missing. Write { env = "VARIABLE" }.') from None
 
     try:
         return infer_model(settings.model, provider_for)
