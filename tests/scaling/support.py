@@ -1,6 +1,7 @@
 import asyncio
 from contextlib import contextmanager, suppress
 
+from gateway.queue.job import Handler
 from gateway.settings import Settings
 from gateway.store.database import StoreUnavailable
 from gateway.store.opening import open_database
@@ -27,6 +28,18 @@ def cut_off(*nodes):
     finally:
         for node in nodes:
             del node.gateway.database._transact
+
+
+class Poisoned(Handler):
+    def __init__(self):
+        self.seen = []
+
+    async def handle(self, job):
+        self.seen.append(job.attempts)
+        raise RuntimeError
+
+    async def give_up(self, job):
+        self.seen.append("sorry")
 
 
 class Relay:

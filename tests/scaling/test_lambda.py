@@ -87,7 +87,7 @@ class Aws:
 async def aws(tmp_path, shared, sqs):
     url = sqs.new_url()
     settings = shared | {"THREADLINE_QUEUE_URL": url, "THREADLINE_API_TOKEN": TOKEN}
-    async with World(tmp_path, ["slack"], settings) as world:
+    async with World(tmp_path, ["slack", "gmail"], settings) as world:
         aws = Aws(world, sqs)
         aws.name = url.removeprefix("sqs://").partition("?")[0] + ".fifo"
         aws.function = await aws.call(Function, world.environment(), Context())
@@ -125,6 +125,20 @@ async def test_the_schedule_announces_what_no_message_did(aws):
     await aws.store(lambda sql: sql("UPDATE jobs SET attempts = 6").rowcount)
     assert await aws.trigger() == []
     assert await aws.store(lambda sql: sql("SELECT state FROM jobs").scalar()) == "failed"
+
+
+async def test_the_schedule_polls_and_does_not_repeat_what_is_not_due(aws):
+    gmail = aws.world.sims["gmail"]
+    await aws.call(aws.function.tick, Context(60))
+    calls = len(gmail.calls)
+    gmail.write(room := gmail.room(), "no push comes for this")
+    await aws.call(aws.function.tick, Context(60))
+    assert len(gmail.calls) == calls
+    await aws.store(lambda sql: sql("DELETE FROM memory WHERE key LIKE '%not due%'").rowcount)
+    await aws.call(aws.function.tick, Context(60))
+    while not room.text:
+        assert await aws.trigger() == []
+    assert "no push comes for this" in room.text
 
 
 @pytest.fixture

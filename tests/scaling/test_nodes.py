@@ -5,11 +5,13 @@ import time
 
 import pytest
 
+from gateway.queue.job import Handler
 from gateway.simulators import simulator_for
 from gateway.simulators.room import Upload
 from gateway.simulators.simulator import Fault
+from gateway.store.jobs import NewJob
 from gateway.store.leases import LeaseLost
-from tests.scaling.support import cut_off, route_to
+from tests.scaling.support import Poisoned, cut_off, route_to
 from tests.support.agent import approval, text
 from tests.support.clock import until
 from tests.support.prompts import approved, prompt_in
@@ -148,6 +150,24 @@ async def test_an_outage_of_the_database_interrupts_no_run(start, join, shared):
     assert len(world.agent.runs) == 1
 
 
+async def test_an_outage_of_the_database_costs_a_job_no_attempt(start, shared):
+    world, attempts = await start("slack", **shared), []
+
+    class Reading(Handler):
+        async def handle(self, job):
+            attempts.append(job.attempts)
+            await asyncio.sleep(1)
+            await world.gateway.accounts["slack"].recall("anything")
+
+    world.gateway.workers.handlers["reading"] = Reading()
+    await world.gateway.workers.add(NewJob("slack", "key", "lane", "reading", ""))
+    await until(lambda: attempts)
+    with cut_off(world):
+        await asyncio.sleep(3)
+    await world.settle()
+    assert attempts == [1]
+
+
 async def test_one_node_polls_and_another_takes_its_place(start, join, shared):
     simulator = simulator_for("telegram")
     simulator.polling = True
@@ -180,6 +200,20 @@ async def test_a_draining_node_finishes_its_reply_and_hands_over_the_rest(start,
     await other.settle()
     assert numbered_in(room.text) == numbered(20).split()
     assert len(world.agent.runs) == 3
+
+
+async def test_nodes_share_one_count_of_attempts(start, join, shared):
+    world = await start("slack", **shared)
+    other, poisoned = await join(world), Poisoned()
+    for node in (world, other):
+        node.gateway.workers.handlers["poison"] = poisoned
+    await world.gateway.workers.add(NewJob("slack", "key", "lane", "poison", ""))
+    await until(lambda: poisoned.seen == [1, 2])
+    with cut_off(world):
+        await until(lambda: "sorry" in poisoned.seen)
+        await asyncio.sleep(1)
+    assert poisoned.seen == [1, 2, 3, "sorry"]
+    assert await other.count("jobs WHERE state = 'failed'") == 1
 
 
 async def test_a_full_node_leaves_work_to_the_others(start, join, shared):

@@ -9,12 +9,11 @@ import aiohttp
 import pytest
 
 from gateway.queue.broker import check_broker
-from gateway.queue.job import Handler
 from gateway.queue.transports import open_transport
 from gateway.settings import Settings
 from gateway.store import jobs
 from gateway.store.jobs import NewJob
-from tests.scaling.support import route_to
+from tests.scaling.support import Poisoned, route_to
 from tests.support.agent import text
 from tests.support.clock import until
 
@@ -36,18 +35,6 @@ def cluster(shared, queue_url):
     return shared | {"THREADLINE_QUEUE_URL": queue_url}
 
 
-class Poisoned(Handler):
-    def __init__(self):
-        self.seen = []
-
-    async def handle(self, job):
-        self.seen.append(job.attempts)
-        raise RuntimeError
-
-    async def give_up(self, job):
-        self.seen.append("sorry")
-
-
 async def test_the_broker_alone_brings_work_in_order_and_the_sweep_what_it_missed(
     start, join, cluster, monkeypatch
 ):
@@ -64,7 +51,7 @@ async def test_the_broker_alone_brings_work_in_order_and_the_sweep_what_it_misse
     route_to(ingress)
     await until(lambda: all(room.text.split() == ["one", "two"] for room in rooms))
 
-    # As after a crash between storing and publishing, with one attempt left.
+    # As after a crash between storing and publishing. Its attempts are already used up.
     worker.gateway.workers.handlers["poison"] = poisoned = Poisoned()
 
     def store(sql):
@@ -78,7 +65,7 @@ async def test_the_broker_alone_brings_work_in_order_and_the_sweep_what_it_misse
     assert poisoned.seen == ["sorry"]
 
 
-async def test_a_message_comes_again_until_it_is_acknowledged(cluster, queue_url):
+async def test_a_message_comes_again_until_it_is_acknowledged(queue_url):
     settings = Settings(database_url="postgresql://", queue_url=queue_url)
     transport, lane = open_transport(settings), "slack 🦜 *.>\x01%41"
     await check_broker(settings)
@@ -127,7 +114,7 @@ async def test_a_claim_is_kept_while_its_lane_is_busy_and_passes_on_when_its_nod
 ):
     """The loop is the same for every broker, so one shows it."""
     monkeypatch.setattr("gateway.queue.shared_workers._UNANNOUNCED_SECONDS", 1000)
-    monkeypatch.setattr("gateway.queue.transports.base.CLAIM_SECONDS", 1)
+    monkeypatch.setattr("gateway.queue.transports.base.CLAIM_SECONDS", 2)
     monkeypatch.setattr("gateway.queue.broker.EXTEND_SECONDS", 0.1)
     settings = {"THREADLINE_QUEUE_URL": (url := nats.new_url()), "THREADLINE_GRACE_SECONDS": "0"}
     world = await start("slack", **shared, **settings)
@@ -135,9 +122,11 @@ async def test_a_claim_is_kept_while_its_lane_is_busy_and_passes_on_when_its_nod
     await world.sim.say(room := world.sim.room(), "hello")
     await until(lambda: world.agent.runs)
     began, other = time.monotonic(), await join(world)
-    await until(lambda: time.monotonic() > began + 1.5)
+    await until(lambda: time.monotonic() > began + 2.5)
+    jetstream = other.gateway.workers.broker.transport._client.jetstream()
+    stream = url.rpartition("/")[2]
+    assert (await jetstream.consumer_info(stream, "workers")).delivered.consumer_seq == 1
     await world.stop()
     await until(lambda: room.text == "You said: hello")
-    jetstream = other.gateway.workers.broker.transport._client.jetstream()
-    while (await jetstream.stream_info(url.rpartition("/")[2])).state.messages:
+    while (await jetstream.stream_info(stream)).state.messages:
         await asyncio.sleep(0.05)

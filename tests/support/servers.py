@@ -208,4 +208,5 @@ class Kafka(Server):
         return False
 
     def new_url(self):
-        return f"kafka://127.0.0.1:{self.port}/{self.new_name()}"
+        # It knows no request to create a topic.
+        return f"kafka://127.0.0.1:{self.port}/{self.new_name()}?allow.auto.create.topics=true"

@@ -34,6 +34,8 @@ class KafkaTransport(base.Transport):
             "bootstrap.servers": ",".join(address.hosts),
             "client.id": "threadline",
             "reconnect.backoff.max.ms": 1000,
+            # A topic that the broker makes by itself has one partition, and so one worker.
+            "allow.auto.create.topics": False,
             "logger": _CLIENT_LOG,
         }
         if address.user:
@@ -123,6 +125,10 @@ class _Reader:
     def poll(self) -> list[Any]:
         first = self.consumer.poll(1)
         messages = [] if first is None else [first, *self.consumer.consume(base.BATCH - 1, 0)]
+        for error in filter(None, (message.error() for message in messages)):
+            # The client gets over the others by itself.
+            if error.fatal() or "AUTHORIZATION" in error.name():
+                raise ConnectionError(error.str())
         return [message for message in messages if not message.error()]
 
     def deliver(self, message: Any) -> "KafkaDelivery":
