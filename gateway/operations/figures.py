@@ -12,7 +12,7 @@ _STATES = ("waiting", "running", "held", "failed")
 
 
 class StoreFigures(Collector):
-    def __init__(self, sql: Transaction, accounts: Iterable[str]) -> None:
+    def __init__(self, sql: Transaction, accounts: Iterable[str], prompt_seconds: float) -> None:
         now = time.time()
         self._ages = dict.fromkeys(accounts, 0.0)
         self._jobs = {(account, state): 0 for account in self._ages for state in _STATES}
@@ -29,7 +29,11 @@ class StoreFigures(Collector):
             self._jobs[account, state] = self._jobs.get((account, state), 0) + count
             if state == "waiting":
                 self._ages[account] = max(self._ages.get(account, 0), now - oldest)
-        self._pending = sql("SELECT count(*) FROM prompts WHERE status = 'pending'").scalar_one()
+        # An API caller's prompt lapses without anything being written.
+        self._pending = sql(
+            "SELECT count(*) FROM prompts WHERE status = 'pending' AND created_at > :since",
+            since=now - prompt_seconds,
+        ).scalar_one()
         pauses = sql(
             "SELECT account, expires_at FROM pauses WHERE scope = '' AND expires_at > :now", now=now
         )

@@ -102,6 +102,8 @@ async def _metrics(token: str, request: Request) -> Response:
     # The process's own figures matter most when the store's cannot be had.
     with suppress(StoreUnavailable, TimeoutError):
         async with asyncio.timeout(_STORE_SECONDS):
-            figures = await gateway.database.run(lambda sql: StoreFigures(sql, gateway.accounts))
+            figures = await gateway.database.run(
+                lambda sql: StoreFigures(sql, gateway.accounts, gateway.settings.prompt_seconds)
+            )
         body += generate_latest(figures)
     return Response(body, media_type=CONTENT_TYPE_LATEST)

@@ -21,7 +21,7 @@ class Traces:
 
 def of_person(sql: Transaction, name: str, account: str | None) -> Traces:
     found = participants.find(sql, name)
-    overheard = []
+    overheard: list[tuple[str, str]] = []
     for person in {name, *(person for _, person in found)}:
         found += [(lane_of_session(each), person) for each in _sessions_of(sql, person)]
         threads = sql(

@@ -2,7 +2,8 @@
 
 import logging
 import sqlite3
-from contextlib import closing
+import time
+from contextlib import closing, suppress
 from pathlib import Path
 
 from gateway.store.database import StoreUnavailable
@@ -10,6 +11,7 @@ from gateway.store.database import StoreUnavailable
 log = logging.getLogger(__name__)
 
 DATABASE = "threadline.db"
+_WRITING_SECONDS = 60
 _OURS = {DATABASE, f"{DATABASE}-wal", f"{DATABASE}-shm", "serve.lock", "files"}
 
 
@@ -36,6 +38,11 @@ def scrub(folder: Path, *, rewrite: bool) -> None:
     `rewrite` also drops the stray copies that SQLite leaves when it moves rows between pages.
     Other writers wait for it.
     """
+    # What a crash left of a file that was being written: its id, and a suffix.
+    for draft in folder.glob(f"files/{'[0-9a-f]' * 64}.*"):
+        with suppress(FileNotFoundError):
+            if draft.stat().st_mtime < time.time() - _WRITING_SECONDS:
+                draft.unlink()
     try:
         with closing(sqlite3.connect(folder / DATABASE, timeout=10)) as connection:
             if rewrite:

@@ -11,7 +11,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from gateway.simulators import PLATFORMS, simulator_for
 from tests.chaos.traffic import MESSAGES_A_CHAT, Agent, People, misbehave
-from tests.chaos.verdict import UNANSWERED, judge
+from tests.chaos.verdict import LEFT_OPEN, UNANSWERED, judge
 from tests.support.agent import ScriptedAgent
 from tests.support.clock import until
 
@@ -86,7 +86,7 @@ class Trial:
         deadline = time.monotonic() + _LAPSING_SECONDS
         while True:
             verdict = self._judge()
-            if verdict.passed or time.monotonic() > deadline:
+            if not verdict.breaches[LEFT_OPEN] or time.monotonic() > deadline:
                 return verdict
             await asyncio.sleep(2)
 

@@ -106,6 +106,16 @@ async def test_a_channels_id_stands_for_all_of_its_threads(start, threadline):
     assert left_in(world, "HERS-", "KEPT") == ["KEPT"]
 
 
+async def test_what_a_crash_left_of_a_file_goes_with_any_erasure(start, threadline):
+    world = await start("telegram")
+    room = await world.ask(files=[PDF])
+    stored = next((world.folder / "files").iterdir())
+    stored.with_suffix(".0a1b2c3d").write_bytes(SECRET_FILE.data)
+    await leap(120)
+    await threadline(world, "forget", "--person", room.person.id, "--yes")
+    assert not left_in(world, "HERS-")
+
+
 async def test_a_run_in_progress_writes_nothing_back(start, threadline, monkeypatch):
     monkeypatch.setattr("gateway.operations.erasure._PATIENCE_SECONDS", 0)
     world = await start("telegram")

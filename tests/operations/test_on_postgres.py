@@ -13,9 +13,10 @@ PERSONAL = ("conversations", "participants", "sessions", "turns", "prompts", "fi
 
 
 @pytest.fixture
-async def world(start, shared):  # noqa: F811
-    tokens = {"THREADLINE_METRICS_TOKEN": TOKEN, "THREADLINE_RETENTION_DAYS": "1e-9"}
-    return await start("slack", **shared, **tokens)
+async def world(start, shared, monkeypatch):  # noqa: F811
+    monkeypatch.setattr("gateway.operations.upkeep._FIRST_SECONDS", 3600)
+    settings = {"THREADLINE_METRICS_TOKEN": TOKEN, "THREADLINE_RETENTION_DAYS": "1e-9"}
+    return await start("slack", **shared, **settings)
 
 
 async def left(world):

@@ -7,6 +7,7 @@ import pytest
 
 from gateway.store.privacy import DATABASE
 from tests.operations.stored import STORES, chats
+from tests.support.clock import leap
 from tests.support.prompts import approved
 
 
@@ -21,6 +22,7 @@ async def test_a_released_store_is_read_whole(start, dump):
     # Past the ids of the stored updates, which would be taken for redeliveries.
     for _ in range(20):
         world.sim.write(remembered, "never delivered")
+    await leap(400 * 86_400)
     await world.start()
     await world.settle()
     assert waiting.text == "You said: still waiting"
