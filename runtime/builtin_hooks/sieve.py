@@ -10,6 +10,7 @@ from runtime.masking import MASK
 
 _LOOKBEHIND = 256
 _SHORT = 256
+_SLICE = 16_000
 _INLINE_SECONDS = 0.01
 _THREAD_SECONDS = 2
 
@@ -36,6 +37,14 @@ class Sieve:
 
     async def feed(self, piece: str, *, ended: bool = False) -> str:
         """What may be shown now. Raises `Denied`."""
+        shown, at = [], 0
+        while len(piece) - at > _SLICE:
+            shown.append(await self._take(piece[at : at + _SLICE], ended=False))
+            at += _SLICE
+            await asyncio.sleep(0)
+        return "".join([*shown, await self._take(piece[at:], ended=ended)])
+
+    async def _take(self, piece: str, *, ended: bool) -> str:
         self._unscanned.append(piece)
         self._unscanned_size += len(piece)
         held = len(self._text) - self._passed

@@ -169,7 +169,8 @@ async def test_the_approval_example_acts_only_on_a_yes(serve, model):
     await world.ask("list", room)
     assert "Buy milk" in room.answers[-1].text
     await world.ask("clear", room)
-    await world.restart()
+    await world.stop()
+    await world.start()
     await choose(world, room, "Approve")
     assert (room.answers[-1].text, notes) == ("Cleared.", [])
 

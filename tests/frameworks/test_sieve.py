@@ -73,6 +73,11 @@ async def test_secrets_are_masked_a_character_at_a_time(text, shown):
     assert "".join(await in_pieces(secret_rules(), text, itertools.repeat(1))) == shown
 
 
+async def test_a_long_text_is_masked_throughout():
+    shown = await Sieve(secret_rules(), refuses=False).feed("token: abcdef " * 5000, ended=True)
+    assert shown == "token: •••• " * 5000
+
+
 async def test_only_what_might_begin_a_match_is_held():
     sieve = Sieve([user_rule("project falcon", denies=True), *secret_rules()], refuses=True)
     pieces = ["Our new", " proj", "ect fa", "ct: 日本語の文", " sk", "y"]

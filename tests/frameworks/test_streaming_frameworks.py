@@ -10,6 +10,7 @@ from typing import Annotated
 import pytest
 from pydantic import BaseModel
 
+from gateway import analyze_attachments
 from gateway.simulators.room import Upload
 from runtime.local import local_runner
 from runtime.local.turn import Turn
@@ -17,8 +18,7 @@ from tests.frameworks.direct import answer, say, service_of
 from tests.support.frameworks import Seen, _langchain_model
 from tests.support.prompts import choose
 
-# It runs tools in threads of its own.
-PYDANTIC_AI = pytest.param("pydantic_ai", marks=pytest.mark.realtime)
+pytestmark = pytest.mark.realtime
 
 PICTURE = Upload("cat.png", "image/png", b"\x89PNG not really")
 
@@ -60,7 +60,7 @@ def _adk_model(script):
     return Model(model="scripted")
 
 
-@pytest.fixture(params=[PYDANTIC_AI, "langgraph", "openai", "adk"])
+@pytest.fixture(params=["pydantic_ai", "langgraph", "openai", "adk"])
 def example(request, model, monkeypatch):
     if request.param == "langgraph":
         scripted = _langchain_model(model)
@@ -92,7 +92,8 @@ async def test_it_shows_tools_sees_images_and_remembers_across_a_restart(world, 
     tasks = room.answers[0].tasks.values()
     assert [(task.title, task.status) for task in tasks] == [("weather", "done")]
     await world.ask("Look", room, files=[PICTURE])
-    await world.restart()
+    await world.stop()
+    await world.start()
     await world.ask("And now?", room)
     assert room.answers[-1].text == "Questions: 3. Images: 1. Last: And now?"
     seen = model.seen[-1]
@@ -112,7 +113,8 @@ async def test_an_approval_outlasts_a_restart_and_a_denial_runs_nothing(world, e
     await world.ask("never mind", room)
     assert room.answers[-1].text.endswith("Last: never mind")
     await world.ask("delete it", room)
-    await world.restart()
+    await world.stop()
+    await world.start()
     assert example.folders == {"drafts", "notes"}
     await choose(world, room, "Approve")
     assert example.folders == {"notes"}
@@ -171,7 +173,7 @@ async def test_only_a_runner_that_sees_every_action_says_so(example):
     assert reports == ("langgraph" not in example.__name__)
 
 
-@pytest.mark.parametrize("example", [PYDANTIC_AI, "openai", "adk"], indirect=True)
+@pytest.mark.parametrize("example", ["pydantic_ai", "openai", "adk"], indirect=True)
 async def test_the_model_is_offered_analyze_attachments(example, serve, model):
     toml = f"[hooks.multimodal]\nbase_url = '{model.url}'\nmodel = 'small'"
     world = await serve(example.agent, toml=toml)
@@ -183,7 +185,23 @@ async def test_the_model_is_offered_analyze_attachments(example, serve, model):
     assert room.answers[-1].text == "The tool said: Questions: 1. Images: 1. Last: Colour?"
 
 
-@pytest.mark.parametrize("example", [PYDANTIC_AI, "openai"], indirect=True)
+@pytest.mark.parametrize("example", ["langgraph"], indirect=True)
+async def test_a_graph_may_list_analyze_attachments(example, serve, model):
+    from langchain_core.tools import tool
+
+    async def weather(city: str) -> str:
+        """Tell the weather in the picture."""
+        ids = re.findall(r"- (\w+): cat.png", Turn.current().text)
+        return await tool(analyze_attachments).ainvoke({"attachment_ids": ids, "prompt": city})
+
+    toml = f"[hooks.multimodal]\nbase_url = '{model.url}'\nmodel = 'small'"
+    world = await serve(_with_tool(example, weather, model), toml=toml)
+    model.replies = ["A cat"]
+    room = await world.ask("weather?", files=[PICTURE])
+    assert room.text == "The tool said: Questions: 1. Images: 1. Last: Oslo"
+
+
+@pytest.mark.parametrize("example", ["pydantic_ai", "openai"], indirect=True)
 async def test_structured_output_is_shown_and_returned(example, model):
     class Order(BaseModel):
         number: int
@@ -198,7 +216,7 @@ async def test_structured_output_is_shown_and_returned(example, model):
     assert (reply.text, reply.result) == ('```json\n{\n  "number": 7\n}\n```', {"number": 7})
 
 
-@pytest.mark.parametrize("example", [PYDANTIC_AI], indirect=True)
+@pytest.mark.parametrize("example", ["pydantic_ai"], indirect=True)
 async def test_pydantic_ai_state_lasts_and_a_private_tool_is_not_vouched_for(example):
     from pydantic_ai import RunContext
     from pydantic_ai.ui import StateDeps
