@@ -41,6 +41,7 @@ class Account:
         self.name = config.name
         self.platform = config.platform
         self.settings = config.settings
+        self.router = config.router
         self.pool = commons.pool
         self.metrics = commons.metrics
         self.webhook_url = commons.public_url and webhook_url(commons.public_url, self.name)

@@ -124,6 +124,8 @@ class Run:
     async def _consume_pause(self) -> Resumption | None:
         session = self._session
         self._consumed, answers = await self._approvals.consume(session.id, self._request.requester)
+        if not answers and self._runner.keeps_progress:
+            return Resumption({}, carries_message=True)
         if not answers:
             # An earlier run took the decisions and died. They are never used twice.
             self._failure = RunFailure(Failure.FAILED, "the pause was already resumed")

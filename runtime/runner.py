@@ -26,6 +26,8 @@ class RunInput:
 class Runner(ABC):
     reports_tool_calls = True
     """Whether every action of the agent shows as a TOOL_CALL_START."""
+    keeps_progress = False
+    """Whether it records what it has done, so that a request run again repeats nothing."""
     dialect: Dialect = AguiDialect()
 
     @abstractmethod

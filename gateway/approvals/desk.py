@@ -85,7 +85,8 @@ class Desk:
             raise SetAside("held")
         platform, typed = self._account.platform, None
         try:
-            if seen and not message.attachments and not command_in(message, platform):
+            command = command_in(message, platform, self._account.router.names)
+            if seen and not message.attachments and not command:
                 typed = read_typed(
                     message.text, seen, self._line.chat, first_line_only=platform.signs_messages
                 )

@@ -62,10 +62,12 @@ class AgentRuns:
 
     async def may_repeat(self, job: Job, request: ChatRequest) -> bool:
         rule = self._settings.rerun
+        if self._service.agent(request.agent).runner.keeps_progress:
+            return rule != "never"
         if request.resume or rule != "safe":
             return rule == "always" and not request.resume
         agent = self._service.agent(request.agent)
-        key = _tool_use_key(agent.name)
+        key = tool_use_key(agent.name)
         used_tools = await job.run(lambda sql: memory.recall(sql, "", key))
         return agent.runner.reports_tool_calls and not used_tools
 
@@ -134,9 +136,9 @@ class AgentRuns:
     async def _note_tool_use(self, job: Job, agent: str) -> None:
         """Committed at once: from here on, none of this agent's runs is repeated unasked."""
         if agent not in self._tool_users:
-            await job.run(lambda sql: memory.remember(sql, "", _tool_use_key(agent), True))
+            await job.run(lambda sql: memory.remember(sql, "", tool_use_key(agent), True))
             self._tool_users.add(agent)
 
 
-def _tool_use_key(agent: str) -> str:
+def tool_use_key(agent: str) -> str:
     return f"uses tools {agent}"

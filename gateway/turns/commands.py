@@ -21,9 +21,7 @@ class Command(NamedTuple):
     argument: str = ""
 
 
-def command_in(
-    message: Message, platform: Platform, agents: Collection[str] = ()
-) -> Command | None:
+def command_in(message: Message, platform: Platform, agents: Collection[str]) -> Command | None:
     """A command is a message of its own, so that "stop the server" reaches the agent."""
     text = message.text.strip()
     if platform.signs_messages:

@@ -68,7 +68,7 @@ def same_turn(line: Line, first: Message, queued: Queued) -> Queued:
             and own
             and not message.album
             and is_for_the_bot(message, state)
-            and not command_in(message, line.account.platform)
+            and not command_in(message, line.account.platform, line.account.router.names)
         )
         if unbroken:
             taken.append((row, message))

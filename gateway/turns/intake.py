@@ -64,6 +64,8 @@ class _Batch:
     logs: list[Callable[[], None]] = field(default_factory=list)
 
     def add(self, event: Event) -> None:
+        if isinstance(event, Message) and not event.addressed and self._is_invited(event):
+            event = event.model_copy(update={"addressed": True})
         job = NewJob(self.account.name, event.key, "", event.type, event.model_dump_json())
         match event:
             case Message():
@@ -74,6 +76,12 @@ class _Batch:
                 self._store(replace(job, lane=f"{self.account.lane(event.lane)} references"))
             case Receipt():
                 self._add_receipt(event, job)
+
+    def _is_invited(self, message: Message) -> bool:
+        """A route can lift the need for a mention, but a stranger's talk earns no refusal."""
+        account = self.account
+        admitted = account.admits(message.sender, message.conversation)
+        return admitted and account.router.is_invited(message)
 
     def _store(self, job: NewJob) -> bool:
         is_new = jobs.add(self.sql, job)
@@ -104,7 +112,7 @@ class _Batch:
         job = replace(job, lane=account.lane(message.conversation.id))
         may_prompt = not sender.is_bot or (account.settings.allow_bots and message.addressed)
         admitted = account.admits(sender, message.conversation)
-        command = command_in(message, account.platform)
+        command = command_in(message, account.platform, account.router.names)
         if may_prompt and message.addressed and not admitted:
             return self._refuse(message, job)
         if not (may_prompt and admitted):
