@@ -38,6 +38,7 @@ _HOMES = {
         "AgentRequestText",
         "ChatRequest",
     ),
+    "runtime.runner": ("Runner",),
     "runtime.runners": ("remote_runner",),
     "runtime.runtime": ("Runtime",),
     "runtime.session": ("Session",),

@@ -18,6 +18,7 @@ from gateway.metrics import Metrics
 from gateway.reply.budget import WHOLE_ACCOUNT, Budgets
 from gateway.store import conversations, memory
 from gateway.store.database import Database, StoreUnavailable, T
+from runtime.access import is_listed
 from runtime.files import File, FileStore
 
 log = logging.getLogger(__name__)
@@ -58,11 +59,11 @@ class Account:
     def admits(self, sender: Sender, conversation: Conversation) -> bool:
         if not (allow := self.settings.allow):
             return sender.insider
-        return "*" in allow or _names(allow, sender.id, *sender.aliases, *conversation.aliases)
+        return "*" in allow or is_listed(allow, sender.id, *sender.aliases, *conversation.aliases)
 
     def is_approver(self, sender: Sender) -> bool:
         approvers = self.settings.approvers
-        return not sender.is_bot and _names(approvers, "*", sender.id, *sender.aliases)
+        return not sender.is_bot and is_listed(approvers, "*", sender.id, *sender.aliases)
 
     def may_answer(self, sender: Sender, requester: str) -> bool:
         return self.is_approver(sender) if self.settings.approvers else sender.id == requester
@@ -141,13 +142,3 @@ def webhook_url(public_url: str, account: str) -> str:
 
 def receipt_key(tag: str) -> str:
     return f"gateway receipt {tag}"
-
-
-def _names(listed: Sequence[str], *ids: str) -> bool:
-    """Addresses and user names are written in any case. Other ids are matched exactly."""
-    return any(
-        entry == each or ("@" in entry and entry.lower() == each.lower())
-        for entry in listed
-        for each in ids
-        if each
-    )

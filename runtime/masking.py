@@ -17,7 +17,7 @@ _NAME = re.compile(r"""(?<![\w-])([\w-]++)\\?["']?[ \t]*+[:=][ \t]*+""")
 _VALUE = re.compile(
     r"""\\"[^"]*+"|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|(?:(?:Bearer|Basic) )?[^\s,;&|<>)}\]]++"""
 )
-_SECRET = re.compile(
+KNOWN_SECRET = re.compile(
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[A-Za-z0-9+/=\r\n\\]*+"
     r"|(?<=Bearer )[\w.~+/=-]{8,}+"
     r"|(?<![\w-])(?:sk-|[sr]k_(?:live|test)_|xox[a-z]-|xapp-|gh[pousr]_|github_pat_|glpat-|AKIA"
@@ -34,22 +34,24 @@ def mask_secrets(value: JsonValue) -> JsonValue: ...
 def mask_secrets(value: JsonValue) -> JsonValue:
     """Mask what is named like a secret, and what looks like a well-known kind of one."""
     if isinstance(value, dict):
-        return {key: MASK if _is_secret(key) else mask_secrets(each) for key, each in value.items()}
+        return {
+            key: MASK if is_secret_name(key) else mask_secrets(each) for key, each in value.items()
+        }
     if isinstance(value, list):
         return [mask_secrets(each) for each in value]
     if isinstance(value, str):
-        return _mask_named(_URL_PASSWORD.sub(rf"\1{MASK}", _SECRET.sub(MASK, value)))
+        return _mask_named(_URL_PASSWORD.sub(rf"\1{MASK}", KNOWN_SECRET.sub(MASK, value)))
     return value
 
 
-def _is_secret(name: str) -> bool:
+def is_secret_name(name: str) -> bool:
     return bool(_SECRET_NAME.search(_WORD_BREAK.sub("_", name).lower()))
 
 
 def _mask_named(text: str) -> str:
     pieces, done = [], 0
     for name in _NAME.finditer(text):
-        if name.start() < done or not _is_secret(name[1]):
+        if name.start() < done or not is_secret_name(name[1]):
             continue
         if value := _VALUE.match(text, name.end()):
             quote = value[0][0] if value[0][0] in "\"'" else ""

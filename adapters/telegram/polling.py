@@ -10,8 +10,7 @@ _HOLD_SECONDS = 25
 _SCOPE = "polling"
 
 REMOVE_WEBHOOK = (
-    "unset TELEGRAM_POLLING, or take the bot away from that webhook by opening "
-    "https://api.telegram.org/bot<token>/deleteWebhook"
+    "unset TELEGRAM_POLLING, or take the bot from that webhook with `threadline serve --take-over`"
 )
 
 

@@ -35,7 +35,7 @@ class Ending(BaseModel):
     failure: str | None = None
     """A `Failure`."""
     message: str = ""
-    finished: RunFinishedEvent | None = Field(None, exclude=True)
+    finished: RunFinishedEvent | None = Field(default=None, exclude=True)
     """The run's last event, for as long as the process lives."""
 
 

@@ -8,7 +8,7 @@ from runtime.builtin_hooks.rules import secret_rules, user_rule
 from runtime.builtin_hooks.settings import GuardSettings
 from runtime.builtin_hooks.sieve import Denied, Sieve
 from runtime.errors import Halt
-from runtime.masking import MASK, _is_secret
+from runtime.masking import MASK, is_secret_name
 from runtime.messages import Json, from_base64, to_base64
 
 _STRINGS_AT_A_TIME = 200
@@ -86,7 +86,7 @@ class Guard:
             case dict():
                 return {
                     await self._walk(key, refuses=refuses): MASK
-                    if self._by_name and _is_secret(str(key))
+                    if self._by_name and is_secret_name(str(key))
                     else await self._walk(each, refuses=refuses)
                     for key, each in value.items()
                 }

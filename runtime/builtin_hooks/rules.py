@@ -6,7 +6,7 @@ from typing import Any
 
 import regex
 
-from runtime.masking import _SECRET, _is_secret
+from runtime.masking import KNOWN_SECRET, is_secret_name
 
 Span = tuple[int, int]
 
@@ -84,7 +84,7 @@ def user_rule(pattern: str, *, denies: bool) -> Rule:
 
 def secret_rules() -> list[Rule]:
     return [
-        Rule(_SECRET.pattern),
+        Rule(KNOWN_SECRET.pattern),
         Rule(_IN_ADDRESS),
         Rule(_VALUE_AFTER, applies=_follows_a_secrets_name),
     ]
@@ -92,4 +92,4 @@ def secret_rules() -> list[Rule]:
 
 def _follows_a_secrets_name(text: str, at: int) -> bool:
     name = _NAME_BEFORE.match(text[max(0, at - _NAME_CHARACTERS) : at])
-    return bool(name and _is_secret(name[1].strip("_")))
+    return bool(name and is_secret_name(name[1].strip("_")))

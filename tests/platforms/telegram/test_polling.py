@@ -62,7 +62,7 @@ async def test_a_rival_poller_shows_in_health_until_it_is_gone(telegram):
 async def test_polling_leaves_a_deployed_webhook_alone_and_says_so(telegram):
     world = await telegram(polling=True)
     world.sim.updates.url = "https://deployed.example/hook"
-    await until(lambda: "deleteWebhook" in problems(world))
+    await until(lambda: "--take-over" in problems(world))
     await asyncio.sleep(60)
     assert world.sim.updates.url == "https://deployed.example/hook"
 
