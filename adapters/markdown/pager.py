@@ -1,5 +1,6 @@
 """Cut a growing answer into messages."""
 
+import asyncio
 import re
 import sys
 from dataclasses import dataclass, replace
@@ -78,6 +79,12 @@ class Pager:
             return Page("", self._start, False)
         sheet.sent = len(sheet.runs)
         return Page(sheet.text, self._mark, False)
+
+    async def next_page(self, source: str, *, final: bool, wrap_up: bool = False) -> Page:
+        """`page`, in a thread when so much text is new that it would hold up the event loop."""
+        if self._full or len(source) - self._mark.offset <= _WINDOW:
+            return self.page(source, final=final, wrap_up=wrap_up)
+        return await asyncio.to_thread(self.page, source, final=final, wrap_up=wrap_up)
 
     def _advance(self, source: str, final: bool, *, whole_words: bool) -> tuple[list[Run], float]:
         """Write what is settled, until it overflows. Returns the unsettled rest, and the fill."""

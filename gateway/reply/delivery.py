@@ -92,9 +92,8 @@ class Delivery:
         if found and chat.edits:
             record.message = Sent(id=found)
         elif found:
-            page = Pager(reply.scaled(content.format), record.start).page(
-                reply.answer.text, final=True
-            )
+            pager = Pager(reply.scaled(content.format), record.start)
+            page = await pager.next_page(reply.answer.text, final=True)
             record.start, record.text_done = page.end, not page.full
         elif not chat.finds_sends:
             self._line.count_doubt()

@@ -53,8 +53,8 @@ class PostedPart(Part):
     def heartbeat(self) -> float | None:
         return self._drafts.refresh if self._drafts and not self.record.message else None
 
-    def page(self, *, final: bool) -> Page:
-        return self._pager.page(self.answer.text, final=final)
+    async def page(self, *, final: bool) -> Page:
+        return await self._pager.next_page(self.answer.text, final=final)
 
     def has_news(self, page: Page) -> bool:
         return self._with_status(page.text) not in ("", self._shown)

@@ -54,10 +54,11 @@ class StreamedPart(Part):
             else self.heartbeat_in()
         )
 
-    def page(self, *, final: bool) -> Page:
+    async def page(self, *, final: bool) -> Page:
         max_age = self._streams.max_age
         overdue = time.monotonic() - self._opened_at - max_age if max_age and self._frames else 0
-        page = self._pager.page(self.answer.text, final=final, wrap_up=overdue > 0 and not final)
+        wrap_up = overdue > 0 and not final
+        page = await self._pager.next_page(self.answer.text, final=final, wrap_up=wrap_up)
         if overdue > 2 * _AGE_CHECK_SECONDS and not (page.full or final):
             raise StreamTooOld
         return page

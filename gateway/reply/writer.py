@@ -68,7 +68,7 @@ class Writer:
             await wait_at_most(answer.finished, delay)
         answer.changed.clear()
         final = answer.finished.is_set()
-        page = part.page(final=final)
+        page = await part.page(final=final)
         if final or page.full:
             await part.finish(page)
             await self._next_message(page)
