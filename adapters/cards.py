@@ -80,6 +80,8 @@ def _input(field: Input) -> Element:
         element["type"] = "Input.Number"
         if (number := _number(default)) is not None:
             element["value"] = number
+        bounds = {"min": field.minimum, "max": field.maximum}
+        element |= {name: bound for name, bound in bounds.items() if bound is not None}
     elif field.kind == "text":
         element |= {"type": "Input.Text", "value": default}
     else:

@@ -36,6 +36,10 @@ class Input:
     required: bool = False
     default: tuple[str, ...] = ()
     """The text, or the ids of the choices, to start with."""
+    whole: bool = False
+    minimum: float | None = None
+    maximum: float | None = None
+    """For numbers. A platform that checks these itself keeps a refused form open."""
 
 
 @dataclass(frozen=True, slots=True)

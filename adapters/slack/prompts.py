@@ -128,7 +128,13 @@ def _input(field: Input) -> _Block:
     if field.kind in ("choice", "choices"):
         element = _select(field.choices, field.default, many=field.kind == "choices")
     elif field.kind == "number":
-        element = {"type": "number_input", "is_decimal_allowed": True}
+        element = {"type": "number_input", "is_decimal_allowed": not field.whole}
+        bounds = {"min_value": field.minimum, "max_value": field.maximum}
+        element |= {
+            name: f"{bound:f}".rstrip("0").rstrip(".")
+            for name, bound in bounds.items()
+            if bound is not None and (bound.is_integer() or not field.whole)
+        }
     else:
         element = {"type": "plain_text_input"}
     if not field.choices and any(field.default):

@@ -5,21 +5,14 @@ The SDK's `Activity` is not used here, because it drops mention details and `isT
 
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, OnErrorOmit, model_validator
-from pydantic.alias_generators import to_camel
+from pydantic import ConfigDict, Field, OnErrorOmit
 
+from adapters.camel import CamelModel
 from adapters.contract.settings import SecureUrl
 
 
-class Part(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel, coerce_numbers_to_str=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_nulls(cls, data: object) -> object:
-        if isinstance(data, dict):
-            return {name: value for name, value in data.items() if value is not None}
-        return data
+class Part(CamelModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
 
 
 class Account(Part):
@@ -84,8 +77,8 @@ class Activity(Part):
     name: str = ""
     text: str = ""
     value: Any = None
-    entities: list[OnErrorOmit[Entity]] = []
-    attachments: list[OnErrorOmit[Enclosure]] = []
+    entities: list[OnErrorOmit[Entity]] = Field(default_factory=list)
+    attachments: list[OnErrorOmit[Enclosure]] = Field(default_factory=list)
 
 
 def member(value: object, name: str) -> Any:

@@ -4,9 +4,9 @@ import base64
 from datetime import UTC, datetime
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
-from pydantic.alias_generators import to_camel
+from pydantic import ConfigDict, Field, ValidationError
 
+from adapters.camel import CamelModel
 from adapters.contract.errors import Permanent
 
 Id = Annotated[str, Field(pattern=r"^[!-~]{1,512}$")]
@@ -25,15 +25,8 @@ def same_id(one: str, other: str) -> bool:
     return bare_id(one) == bare_id(other)
 
 
-class Model(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel, frozen=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_nulls(cls, data: object) -> object:
-        if isinstance(data, dict):
-            return {name: value for name, value in data.items() if value is not None}
-        return data
+class Model(CamelModel):
+    model_config = ConfigDict(frozen=True)
 
     @classmethod
     def read(cls, data: object) -> Self:
@@ -72,7 +65,7 @@ class Submission(Model):
     id: Id
     message_id: Id
     person_id: Id
-    inputs: dict[str, Any] = {}
+    inputs: dict[str, Any] = Field(default_factory=dict)
 
 
 class Person(Model):

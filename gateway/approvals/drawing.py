@@ -118,7 +118,18 @@ def _input(input_id: str, field: FormField) -> Input:
     kind = (
         "choice" if field.kind == "boolean" else "number" if field.kind == "integer" else field.kind
     )
-    return Input(input_id, field.label, kind, field.description, choices, field.required, default)
+    return Input(
+        input_id,
+        field.label,
+        kind,
+        field.description,
+        choices,
+        field.required,
+        default,
+        whole=field.kind == "integer",
+        minimum=field.minimum,
+        maximum=field.maximum,
+    )
 
 
 def describe_value(field: FormField, value: JsonValue) -> str:

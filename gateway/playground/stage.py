@@ -48,6 +48,7 @@ async def staged(
         listener = stack.enter_context(listen("127.0.0.1", 0))
         simulators = {name: simulator_for(name) for name in platforms}
         for name, simulator in simulators.items():
+            simulator.people = [simulator.person(each) for each in ("You", "Colleague")]
             await stack.enter_async_context(simulator)
             simulator.webhook_url = f"http://127.0.0.1:{listener.getsockname()[1]}/webhooks/{name}"
             environment |= simulator.environment()

@@ -43,11 +43,11 @@ class AnswerBuilder:
         elif self._tool_progress != "off":
             self._follow_tool(event)
 
-    def close_steps(self, status: Literal["done", "failed"], suffix: str = "") -> None:
+    def close_steps(self, status: Literal["done", "failed"], prefix: str = "") -> None:
         """A step left open would be drawn as running for ever, or as an error."""
         for step in list(self._answer.steps.values()):
             if step.status == "running":
-                self._answer.set_step(replace(step, status=status, title=step.title + suffix))
+                self._answer.set_step(replace(step, status=status, title=prefix + step.title))
 
     def _add_file(self, value: dict[str, str]) -> None:
         size = len(value["data"]) * 3 // 4

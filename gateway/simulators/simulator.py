@@ -72,7 +72,7 @@ class Simulator(ABC):
     name: str
     has_groups = True
     people: Sequence[Person]
-    """At least three, all admitted by `environment`."""
+    """Some people to begin with, all admitted by `environment`."""
 
     def __init__(self) -> None:
         self.url = ""

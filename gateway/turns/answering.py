@@ -121,7 +121,7 @@ class Answering:
         requests = await request_list(turn, downloads, services.files)
         ending = await services.runs.run(self._job, self._request, requests, builder)
         if ending.outcome == "paused":
-            builder.close_steps("done", " (waiting for an answer)")
+            builder.close_steps("done", "Asked before running ")
         else:
             builder.close_steps("done" if ending.outcome == "answered" else "failed")
         for value in builder.encoded_files:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from adapters.contract.inbound import Message
+from gateway.queue.job import Failed
 from gateway.reply.line import Line
 from gateway.routing import choosing
 from gateway.store import conversations, jobs, participants
@@ -33,8 +34,8 @@ async def begin(
     job, account, first, last = line.job, line.account, messages[0], messages[-1]
     row = job.row
     if not _within_caps(services, line, state, first):
-        log.warning("%s: not answered, since it looks like a loop between robots", row.lane)
-        return None
+        # A dead letter, since the sender may be a person after all.
+        raise Failed("not answered: so many turns look like a loop between robots")
     offer = account.router.offer(first)
     if (agent := offer.agent(state.agent)) not in offer.permitted:
         log.warning("Refused %r, who is not among the users of agent %s", first.sender.id, agent)

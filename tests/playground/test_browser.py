@@ -93,7 +93,7 @@ def test_an_approval_by_keyboard(page):
     chat = new_chat(page, "Microsoft Teams")
     send(page, "approval")
     chat.get_by_role("button", name="Approve").press("Enter")
-    expect(chat).to_contain_text("Approved by Ilka")
+    expect(chat).to_contain_text("Approved by You")
     expect(chat).to_contain_text("You approved")
     expect(page.get_by_role("textbox", name="Message")).to_be_focused()
 
