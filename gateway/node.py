@@ -101,7 +101,7 @@ class Gateway:
 
     def _make_workers(self, node: str) -> Workers:
         if not self.database.shared:
-            return Workers(self.database, Leases(self.database, node))
+            return Workers(self.database, Leases(self.database, node), self.settings.max_runs)
         from gateway.queue.shared_workers import SharedWorkers
 
         return SharedWorkers(self.database, node, self.settings, self._adopt_pauses)

@@ -35,10 +35,11 @@ class SharedWorkers(Workers):
         settings: Settings,
         adopt_pauses: Callable[[Sequence[rates.Pause]], None],
     ) -> None:
-        super().__init__(database, SharedLeases(database, node))
+        super().__init__(database, SharedLeases(database, node), settings.max_runs)
         self.broker = Broker(open_transport(settings)) if settings.queue_url else None
         self.takes_work = settings.role != "ingress"
-        self._capacity = settings.max_runs
+        self._has_backlog = False
+        """Work waits in the store for a place, and what is new must not pass it."""
         self._adopt_pauses = adopt_pauses
         self._publishing: set[asyncio.Task[None]] = set()
         self._consuming: asyncio.Task[None] | None = None
@@ -94,11 +95,12 @@ class SharedWorkers(Workers):
             await self.broker.close()
 
     def _has_room(self) -> bool:
-        return len(self._tasks) < self._capacity
+        return self._room > 0
 
     def _take_here(self, lane: str) -> bool:
         """Stops and clicks wait for no broker and for no free place."""
-        is_ours = _is_express(lane) or lane in self._tasks or (not self.broker and self._has_room())
+        self._has_backlog |= not self._has_room()
+        is_ours = _is_express(lane) or lane in self._tasks or not (self.broker or self._has_backlog)
         return bool(self.takes_work and is_ours and self.attend(lane))
 
     @staticmethod
@@ -111,7 +113,8 @@ class SharedWorkers(Workers):
         while not self.draining:
             with suppress(StoreUnavailable):
                 lanes = await self._database.run(partial(jobs.unattended_lanes, waited=waited))
-                room = min(_SHARE, self._capacity - len(self._tasks))
+                room = min(_SHARE, self._room)
+                self._has_backlog = len(lanes) > max(room, 0)
                 for place, lane in enumerate(lanes):
                     if place < room or _is_express(lane):
                         self.attend(lane)

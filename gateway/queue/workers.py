@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 
 from gateway.queue.job import Failed, Handler, Job, Postponed, SetAside
@@ -22,7 +22,7 @@ _Claim = tuple[JobRow, dict[str, str]]
 
 
 class Workers:
-    def __init__(self, database: Database, leases: Leases) -> None:
+    def __init__(self, database: Database, leases: Leases, max_runs: int) -> None:
         self.handlers: Mapping[str, Handler] = {}
         """By the kind of job."""
         self.draining = False
@@ -31,6 +31,9 @@ class Workers:
         self._tasks: dict[str, asyncio.Task[bool]] = {}
         self._woken: set[str] = set()
         self._running: dict[str, Job] = {}
+        self._places = asyncio.Semaphore(max_runs)
+        self._room = max_runs
+        """Free places, less those who wait for one."""
 
     async def add(self, job: NewJob) -> None:
         await self._database.run(lambda sql: jobs.add(sql, job))
@@ -60,6 +63,16 @@ class Workers:
         if lane not in self._tasks:
             self._tasks[lane] = asyncio.create_task(self._work(lane))
         return self._tasks[lane]
+
+    @asynccontextmanager
+    async def place(self) -> AsyncIterator[None]:
+        """One of the places for a run, in turn. A job that only waits for a platform needs none."""
+        self._room -= 1
+        try:
+            async with self._places:
+                yield
+        finally:
+            self._room += 1
 
     def stop(self, lane: str, job_id: int) -> None:
         """Pass a stored stop on to its job, if that runs here."""

@@ -49,7 +49,7 @@ class Cluster:
             "THREADLINE_DATABASE_URL": self._database.new_url(),
             "THREADLINE_QUEUE_URL": self._broker.new_url(),
         }
-        self._nodes = [GatewayProcess(self._folder, self._environment | shared) for _ in range(3)]
+        self._nodes = [GatewayProcess(self._folder, shared | self._environment) for _ in range(3)]
         await asyncio.gather(*(node.start() for node in self._nodes))
 
     async def crash(self, chance):

@@ -1,7 +1,5 @@
 """Runs any suite on PostgreSQL: `pytest -p tests.scaling.on_postgres tests/contract`."""
 
-from functools import cache
-
 import pytest
 
 from tests.support.servers import Postgres
@@ -10,12 +8,11 @@ from tests.support.world import World
 
 @pytest.fixture(scope="session", autouse=True)
 def every_world_on_postgres():
-    own = World.environment
+    create = World.__init__
+
+    def create_on_postgres(world, folder, platforms, settings):
+        create(world, folder, platforms, {"THREADLINE_DATABASE_URL": server.new_url()} | settings)
+
     with Postgres() as server, pytest.MonkeyPatch.context() as patch:
-        url_for = cache(lambda folder: server.new_url())
-        patch.setattr(
-            World,
-            "environment",
-            lambda world: {"THREADLINE_DATABASE_URL": url_for(world.folder)} | own(world),
-        )
+        patch.setattr(World, "__init__", create_on_postgres)
         yield

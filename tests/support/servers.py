@@ -208,5 +208,6 @@ class Kafka(Server):
         return False
 
     def new_url(self):
-        # It knows no request to create a topic.
-        return f"kafka://127.0.0.1:{self.port}/{self.new_name()}?allow.auto.create.topics=true"
+        # It knows no request to create a topic, and sits out a fetch's wait even if data comes.
+        options = "allow.auto.create.topics=true&fetch.wait.max.ms=20"
+        return f"kafka://127.0.0.1:{self.port}/{self.new_name()}?{options}"
