@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from gateway.simulators.display import markdown_html
-from gateway.simulators.room import Shown, ShownButton, Upload
+from gateway.simulators.room import Person, Shown, ShownButton, Upload
 from gateway.simulators.simulator import Refusal
 from gateway.simulators.slack import blocks, markup, streams
 from gateway.simulators.slack.state import (
@@ -23,6 +23,8 @@ from gateway.simulators.slack.state import (
     throttled,
 )
 from gateway.simulators.slack.workspace import Workspace
+
+_BOT = Person(BOT_USER, "Threadline", is_bot=True)
 
 
 def count(slack: Workspace, scope: str, calls: int, seconds: float) -> None:
@@ -163,7 +165,9 @@ def _file_info(slack: Workspace, arguments: Json) -> Json:
 
 
 def _user_info(slack: Workspace, arguments: Json) -> Json:
-    person = slack.members.get(arguments["user"]) or refuse("user_not_found")
+    person = _BOT if arguments["user"] == BOT_USER else slack.members.get(arguments["user"])
+    if not person:
+        refuse("user_not_found")
     profile = {"display_name": "", "real_name": person.name}
     return {"user": {"id": person.id, "team_id": team_of(person), "profile": profile}}
 

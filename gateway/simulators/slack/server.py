@@ -185,6 +185,8 @@ class Server(Workspace):
                 refuse("missing_scope", needed=method.scope, provided=",".join(self.scopes))
             count(self, name, method.per_minute, 60)
             try:
+                if request.content_type == _FORM:
+                    arguments.update(_structures(arguments))
                 result = method.act(self, arguments)
             except (LookupError, TypeError, ValueError, AttributeError):
                 refuse("invalid_arguments")
@@ -218,6 +220,11 @@ class Server(Workspace):
             return web.Response(text=f"OK - {len(data)}")
 
         return await self.answer(request, Call("upload", {"file": file_id}), act)
+
+
+def _structures(form: Json) -> Json:
+    """A form carries these as JSON strings."""
+    return {name: json.loads(form[name]) for name in form.keys() & {"blocks", "chunks", "metadata"}}
 
 
 def _signature(secret: str, timestamp: str, body: bytes) -> str:
