@@ -43,4 +43,5 @@ def _panel(target, trials):
         colour = _OURS if name == THREADLINE else _THEIRS
         yield f'<text y="{top + 12}">{name}</text>'
         yield f'<rect x="{_NAME}" y="{top}" width="{length:.0f}" height="15" fill="{colour}"/>'
-        yield f'<text x="{_NAME + length + 6:.0f}" y="{top + 12}">{amount(value, target.unit)}</text>'
+        label = amount(value, target.unit)
+        yield f'<text x="{_NAME + length + 6:.0f}" y="{top + 12}">{label}</text>'

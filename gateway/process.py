@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import logging
 import signal
 import socket
@@ -92,6 +93,8 @@ async def _serve(
                 registering(gateway, is_tunnel=with_tunnel, take_over=take_over)
             )
         address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+        # Or each full collection would walk all that the imports made, and hold up the event loop.
+        gc.freeze()
         log.info("Listening on http://%s: %s", address, ", ".join(paths) or "a worker's probes")
         await until_signalled()
         log.info("Finishing the running replies")
