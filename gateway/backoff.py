@@ -7,6 +7,8 @@ from collections.abc import Iterator
 PATIENCE_SECONDS = 24 * 3600
 # Faults on one call, while the platform answers others, before the call itself is to blame.
 MAX_FAULTS = 30
+# The same for a call that only tidies up, and must not keep people waiting.
+FEW_FAULTS = 3
 
 
 def backoff(longest: float = 10) -> Iterator[float]:

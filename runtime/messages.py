@@ -141,6 +141,10 @@ def to_base64(data: bytes) -> str:
 
 
 def from_base64(text: str) -> bytes:
-    """The reverse of `to_base64`. Raises ValueError for anything else."""
+    """Also takes wrapped lines, missing padding and a `data:` URL. Raises ValueError."""
+    if text.startswith("data:"):
+        text = text.partition(",")[2]
+    text = text.replace("\n", "").replace("\r", "")
+    text += "=" * (-len(text) % 4)
     starts = range(0, len(text), _BASE64_SLICE)
     return b"".join(base64.b64decode(text[at : at + _BASE64_SLICE], validate=True) for at in starts)

@@ -25,6 +25,8 @@ class Presentation(BaseModel):
     agent: str
     given: dict[str, JsonValue] = {}
     """The fields answered so far, where they are asked one at a time. None means skipped."""
+    step: int = 0
+    """How many such answers there have been. Each is followed by a new prompt."""
     given_with: str = ""
     """The key of the event that gave the latest of them."""
     drawn_step: int | None = None
@@ -64,7 +66,7 @@ class Asking:
 
     @property
     def step(self) -> int:
-        return len(self.shown.given)
+        return self.shown.step
 
     @property
     def next_field(self) -> FormField | None:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Literal
 
 from pydantic import BaseModel
@@ -13,7 +14,7 @@ from adapters.markdown import literal
 from gateway import wording
 from gateway.accounts import Account
 from gateway.approvals.asking import Asking, Presentation
-from gateway.approvals.drawing import as_markdown, describe_value, outcome_of
+from gateway.approvals.drawing import as_markdown, outcome_of, summary
 from gateway.approvals.presenter import Presenter
 from gateway.approvals.reading import Given, read_typed
 from gateway.queue.job import SetAside
@@ -32,7 +33,9 @@ from runtime.approvals import Asked
 from runtime.errors import InvalidAnswer
 
 # Platforms round their times, and their clocks drift from ours.
-_CLOCK_SLACK_SECONDS = 5
+_CLOCK_SLACK_SECONDS = 2
+# No platform delivers later, so an older time is not the time of writing.
+_LATEST_DELIVERY_SECONDS = 8 * 86_400
 
 
 class Closing(BaseModel):
@@ -58,9 +61,13 @@ class Desk:
         self._presenter = Presenter(line)
 
     async def present(self, turn: Turn) -> None:
-        pending = await self._take_up(turn)
-        with suppress(Permanent):  # The answer's own delivery has recorded that.
-            await self._presenter.show(pending)
+        job = self._line.job
+        if not job.stopped.is_set():
+            with suppress(Permanent):  # The answer's own delivery has recorded that.
+                await self._presenter.show(await self._take_up(turn))
+        if job.stopped.is_set():
+            closing = Closing(conversation=turn.conversation, stop=True)
+            await self._services.workers.add(closing.job(self._account, job.reference))
 
     async def prompts_as_text(self, turn: Turn) -> str:
         """For a chat without buttons, where the prompts end the answer itself."""
@@ -69,8 +76,15 @@ class Desk:
             await self._presenter.mark_shown(asking)
         return "\n\n".join(as_markdown(prompt) for _, prompt in due)
 
-    async def take_message(self, message: Message, state: ConversationState) -> Turn | None:
-        """A message that meets open prompts answers them, withdraws them or waits behind them."""
+    async def take_message(
+        self, message: Message, state: ConversationState, album: Sequence[int]
+    ) -> Turn | None:
+        """A message that meets open prompts answers them, withdraws them or waits behind them.
+
+        `album` are the jobs of the other messages that were sent with it.
+        """
+        row, state.speaker = self._line.job.row, message.sender.id
+        await self._line.job.run(lambda sql: conversations.put(sql, row.account, row.lane, state))
         askings = await self.askings(state)
         pending = _pending(askings)
         if _was_taken(message.key, askings):
@@ -78,14 +92,14 @@ class Desk:
         if not pending or has_expired(pending):
             await self.withdraw(state, "expired")
             raise SetAside("waiting")
-        seen = [each for each in pending if self._had_seen(message, each, state)]
+        seen = [each for each in pending if self._had_seen(message, each)]
         unseen = not seen and any(each.shown.shown_at for each in pending)
         if unseen or not self._account.may_answer(message.sender, pending[0].asked.requester):
-            await self._hold(message, state, pending[0])
+            await self._hold(message, state, pending[0], album)
             raise SetAside("held")
         platform, typed = self._account.platform, None
+        command = command_in(message, platform, self._account.router.names)
         try:
-            command = command_in(message, platform, self._account.router.names)
             if seen and not message.attachments and not command:
                 typed = read_typed(
                     message.text, seen, self._line.chat, first_line_only=platform.signs_messages
@@ -95,7 +109,7 @@ class Desk:
         except InvalidAnswer as error:
             await tell(self._line, literal(str(error)))
             return None
-        await self.withdraw(state, "cancelled", message.sender)
+        await self.withdraw(state, "cancelled", message.sender, wholly=bool(command))
         # Back in line, behind the messages that were held before it.
         raise SetAside("waiting")
 
@@ -105,16 +119,9 @@ class Desk:
         """Returns the turn that resumes the agent, once nothing more is open."""
         asked, shown = asking.asked, asking.shown
         values = shown.given | given.values
-        if (
-            not given.verdict
-            and (field := asking.next_field)
-            and len(values) < len(asked.question.fields)
-        ):
-            value = values.get(field.name)
-            await self._presenter.close(
-                asking, "Skipped" if value is None else describe_value(field, value)
-            )
-            shown.given, shown.given_with = values, key
+        if not given.verdict and len(values) < len(asked.question.fields):
+            await self._presenter.close(asking, summary(asked.question.fields, given.values))
+            shown.given, shown.given_with, shown.step = values, key, shown.step + 1
             await asking.save(self._account)
             return await self._go_on(state, by)
         filled = None if given.verdict else {n: v for n, v in values.items() if v is not None}
@@ -133,10 +140,18 @@ class Desk:
         state: ConversationState,
         status: Literal["expired", "cancelled"],
         by: Sender | None = None,
+        *,
+        wholly: bool = False,
     ) -> None:
-        """The agent learns of it with the next question, as a denial."""
+        """The agent learns of it with the next question, as a denial.
+
+        `wholly` also takes back what was already granted, for when no question follows now.
+        """
         await self._approvals.close(state.paused_session, status, by=by.id if by else "")
-        await self._close_settled(await self.askings(state), by)
+        askings = await self.askings(state)
+        await self._close_settled(askings, by)
+        if wholly and any(each.asked.granted for each in askings):
+            await self._approvals.consume(state.paused_session, "")
         await clear_status(self._line)
         await self._line.job.run(lambda sql: self._end_pause(state, sql))
 
@@ -199,16 +214,25 @@ class Desk:
     def _end_pause(self, state: ConversationState, sql: Transaction) -> None:
         row = self._line.job.row
         conversations.put(
-            sql, row.account, row.lane, state.model_copy(update={"paused_session": ""})
+            sql,
+            row.account,
+            row.lane,
+            state.model_copy(update={"paused_session": "", "speaker": ""}),
         )
         jobs.release_held(sql, row.lane)
 
-    def _had_seen(self, message: Message, asking: Asking, state: ConversationState) -> bool:
+    def _had_seen(self, message: Message, asking: Asking) -> bool:
         """A "yes" that was written before the prompt appeared is no answer to it."""
-        sent_at = message.sent_at + state.clock_offset + _CLOCK_SLACK_SECONDS
-        return 0 < asking.shown.shown_at <= min(sent_at, self._line.job.row.received_at)
+        written_at = self._line.job.row.received_at
+        if written_at - message.sent_at < _LATEST_DELIVERY_SECONDS:
+            written_at = min(written_at, message.sent_at + _CLOCK_SLACK_SECONDS)
+        return 0 < asking.shown.shown_at <= written_at
 
-    async def _hold(self, message: Message, state: ConversationState, first: Asking) -> None:
+    async def _hold(
+        self, message: Message, state: ConversationState, first: Asking, album: Sequence[int]
+    ) -> None:
+        for job in album:
+            await self._line.job.run(partial(jobs.set_aside, job=job, state="held"))
         deadline = time.time() + self._services.settings.prompt_waited_seconds
         if deadline < first.asked.expires_at:
             await self._schedule_expiry(first.asked, deadline)

@@ -1,7 +1,9 @@
 """What a prompt says: an approval, a whole form, or one field of a form."""
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from textwrap import shorten
 
 from pydantic import JsonValue
 
@@ -54,8 +56,13 @@ def whole_form(asking: Asking) -> Prompt:
             Button("Submit", asking.token(SUBMIT), "primary", submits=True),
             Button("Cancel", asking.token(DENY)),
         ),
-        hint=f"Or reply with a line for each: {lines}",
+        hint=f"Or {_reply(asking)} with a line for each: {lines}",
     )
+
+
+def _reply(asking: Asking) -> str:
+    """Outside a direct chat, the bot may not hear what is not addressed to it."""
+    return "reply" if asking.shown.conversation.kind == "direct" else "mention me and reply"
 
 
 def _approval(asking: Asking, code: str, *, has_buttons: bool) -> Prompt:
@@ -69,7 +76,9 @@ def _approval(asking: Asking, code: str, *, has_buttons: bool) -> Prompt:
             Button("Approve", asking.token(APPROVE), "primary"),
             Button("Deny", asking.token(DENY), "danger"),
         ),
-        hint=f"Or reply {words}." if has_buttons else f"Reply with {words} as the first line.",
+        hint=f"Or {_reply(asking)} {words}."
+        if has_buttons
+        else f"Reply with {words} as the first line.",
     )
 
 
@@ -93,8 +102,11 @@ def _one_field(asking: Asking, field: FormField, chat: Chat) -> Prompt:
         "choice": "your choice",
         "choices": "your choices, with commas between them",
     }.get(field.kind, "a number")
-    lead = "Reply with" if chat.prompter else f"Reply with {asking.code} and then, on that line,"
-    count = f" ({asking.step + 1} of {len(question.fields)})" * (len(question.fields) > 1)
+    code = "" if chat.prompter else f" {asking.code} and then, on that line,"
+    lead = f"{_reply(asking).capitalize()} with{code}"
+    count = f" ({len(asking.shown.given) + 1} of {len(question.fields)})" * (
+        len(question.fields) > 1
+    )
     is_first = not asking.step
     return Prompt(
         title=f"{field.label}{count}",
@@ -136,6 +148,13 @@ def describe_value(field: FormField, value: JsonValue) -> str:
     values = value if isinstance(value, list) else [value]
     labels = [option.label for option in options_of(field) if option.value in values]
     return ", ".join(labels) or str(value)
+
+
+def summary(fields: Sequence[FormField], values: Mapping[str, JsonValue]) -> str:
+    """What was just answered, short enough for the last line of a prompt."""
+    given = [(each, values[each.name]) for each in fields if values.get(each.name) is not None]
+    text = "; ".join(f"{field.label}: {describe_value(field, value)}" for field, value in given)
+    return shorten(text, 100, placeholder="…") or "Skipped"
 
 
 def outcome_of(asked: Asked, name: str) -> str:

@@ -118,7 +118,7 @@ class ClosingHandler(ChatHandler):
         desk = Desk(self._services, line)
         askings = await desk.askings(state)
         if closing.stop:
-            await desk.withdraw(state, "cancelled", closing.by)
+            await desk.withdraw(state, "cancelled", closing.by, wholly=True)
             await tell(line, wording.STOPPED)
         elif has_expired(askings) or any(each.asked.status == "expired" for each in askings):
             await desk.withdraw(state, "expired")

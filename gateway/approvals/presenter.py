@@ -9,6 +9,7 @@ from adapters.contract.errors import BadMarkup, Permanent, PlatformError, TooLon
 from adapters.contract.prompts import Prompt
 from gateway.approvals.asking import Asking
 from gateway.approvals.drawing import as_markdown, fitted, is_stepwise, prompt_for
+from gateway.backoff import FEW_FAULTS
 from gateway.reply.delivery import say
 from gateway.reply.line import Line
 
@@ -83,7 +84,9 @@ class Presenter:
         )
         try:
             await self._line.persist(
-                Operation.PROMPT_CLOSE, lambda: prompter.close(message_id, prompt, outcome)
+                Operation.PROMPT_CLOSE,
+                lambda: prompter.close(message_id, prompt, outcome),
+                max_faults=FEW_FAULTS,
             )
         except PlatformError as error:
             log.warning("%s: a prompt could not be closed: %s", self._line.job.reference, error)

@@ -3,10 +3,12 @@
 import asyncio
 import time
 from contextlib import suppress
+from functools import partial
 
 from adapters.contract.chat import Operation, Status
 from adapters.contract.errors import Permanent
 from gateway import wording
+from gateway.backoff import FEW_FAULTS
 from gateway.reply.answer import Answer, wait_at_most
 from gateway.reply.delivery import Delivery, say
 from gateway.reply.line import Line
@@ -62,4 +64,5 @@ class BusySign:
 async def clear_status(line: Line, *, awaiting_answer: bool = False) -> None:
     if isinstance(status := line.chat.typing, Status):
         with suppress(Permanent):
-            await line.persist(Operation.TYPING, lambda: status.clear(awaiting_answer))
+            clear = partial(status.clear, awaiting_answer)
+            await line.persist(Operation.TYPING, clear, max_faults=FEW_FAULTS)

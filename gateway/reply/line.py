@@ -5,7 +5,6 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from functools import partial
 
 from adapters.contract.chat import Content, Operation
 from adapters.contract.errors import (
@@ -13,13 +12,15 @@ from adapters.contract.errors import (
     Permanent,
     PlatformError,
     ServerFault,
+    Throttled,
     Wait,
 )
 from adapters.contract.inbound import Conversation
 from gateway.accounts import Account
 from gateway.backoff import MAX_FAULTS, PATIENCE_SECONDS, backoff
 from gateway.queue.job import Job
-from gateway.store.database import T, Transaction
+from gateway.store import jobs
+from gateway.store.database import T
 from gateway.tracing import span
 
 log = logging.getLogger(__name__)
@@ -72,17 +73,24 @@ class Line:
         operation: Operation,
         call: Call[T],
         through: tuple[type[PlatformError], ...] = (Wait, OutcomeUnknown),
+        *,
+        max_faults: int | None = MAX_FAULTS,
     ) -> T:
-        """Repeat the call while it fails in one of the ways in `through`."""
-        waits, deadline = backoff(), time.monotonic() + PATIENCE_SECONDS
+        """Repeat the call while it fails in one of the ways in `through`.
+
+        It is given up, as `Permanent`, after `max_faults` failures while other calls work.
+        """
+        waits, deadline, faults = backoff(), time.monotonic() + PATIENCE_SECONDS, 0
         while True:
             try:
                 return await self.attempt(operation, call)
             except through as error:
-                if time.monotonic() > deadline:
-                    raise Permanent(f"still refused after a day: {error}") from None
                 if not (isinstance(error, Wait) and error.seconds):
                     await asyncio.sleep(next(waits))
+                    if max_faults and not isinstance(error, Throttled):
+                        faults += await self._was_answering()
+                if faults == max_faults or time.monotonic() > deadline:
+                    raise Permanent(f"the platform keeps failing on it: {error}") from None
 
     async def create(
         self,
@@ -108,7 +116,7 @@ class Line:
                         return ""
                     self.count_doubt()
             try:
-                return await self.persist(operation, call, through=(Wait,)) or ""
+                return await self.persist(operation, call, (Wait,), max_faults=None) or ""
             except OutcomeUnknown as error:
                 in_doubt = True
                 await asyncio.sleep(next(waits))
@@ -128,7 +136,7 @@ class Line:
             try:
                 await self.attempt(Operation.READ, self.chat.ping)
             except (Wait, OutcomeUnknown):
-                await self.persist(Operation.READ, self.chat.ping)
+                await self.persist(Operation.READ, self.chat.ping, max_faults=None)
                 return False
         return True
 
@@ -142,12 +150,8 @@ class Line:
     async def _await_receipt(self, tag: str) -> str | None:
         """The attempt is handed back meanwhile: a job that only waits cannot cause a crash."""
         job, deadline = self.job, time.monotonic() + self.chat.receipt_wait
-        await job.run(partial(_add_attempts, job.row.id, -1))
+        await job.run(lambda sql: jobs.add_attempts(sql, job.row.id, -1))
         while not (message_id := await self.account.arrived(tag)) and time.monotonic() < deadline:
             await asyncio.sleep(0.25)
-        await job.run(partial(_add_attempts, job.row.id, 1))
+        await job.run(lambda sql: jobs.add_attempts(sql, job.row.id, 1))
         return message_id
-
-
-def _add_attempts(job: int, count: int, sql: Transaction) -> None:
-    sql("UPDATE jobs SET attempts = attempts + :count WHERE id = :job", job=job, count=count)

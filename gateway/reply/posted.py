@@ -83,8 +83,9 @@ class PostedPart(Part):
             return
         if message:
             # It is deleted at the end, once the text that it holds is safe in another.
-            self.record.unwanted.append(message)
-            self.record.message = None
+            # The spare ones go too, or later text would stand above this.
+            self.record.unwanted += [message, *self.record.spare]
+            self.record.message, self.record.spare = None, []
         if page.text or files:
             await self._send(content)
 

@@ -21,11 +21,13 @@ class ConversationState(BaseModel):
     generation: int = 0
     """Changed by /new, and part of the session's id."""
     requester: str = ""
-    """Who last addressed the bot."""
+    """Whose turn ran last."""
+    speaker: str = ""
+    """Who has addressed the bot since, while a prompt holds the conversation."""
     heard_until: float = 0
     """The agent has been shown what was said up to this time, by the platform's clock."""
-    clock_offset: float = 0
-    """How far our clock was ahead of the platform's when the latest turn arrived."""
+    unheard: list[Message] = []
+    """Context that went with a turn which never reached the agent's history."""
     bot_turns: int = 0
     """Turns by other bots since a person last spoke."""
     recent_turns: list[float] = []
@@ -35,6 +37,10 @@ class ConversationState(BaseModel):
     resumable: Resumable | None = None
     agent: str = ""
     """Chosen with /use."""
+
+    @property
+    def last_addressed_by(self) -> str:
+        return self.speaker or self.requester
 
 
 def get(sql: Transaction, lane: str) -> ConversationState | None:

@@ -113,6 +113,10 @@ def set_attempts(sql: Transaction, job: int, attempts: int) -> None:
     sql("UPDATE jobs SET attempts = :attempts WHERE id = :job", job=job, attempts=attempts)
 
 
+def add_attempts(sql: Transaction, job: int, count: int) -> None:
+    sql("UPDATE jobs SET attempts = attempts + :count WHERE id = :job", job=job, count=count)
+
+
 def finish(sql: Transaction, job: int) -> None:
     """Only the key is kept, which is all that deduplication needs."""
     sql("UPDATE jobs SET state = 'done', body = '' WHERE id = :job", job=job)
@@ -129,6 +133,15 @@ def set_aside(sql: Transaction, job: int, state: State) -> None:
 
 def release_held(sql: Transaction, lane: str) -> None:
     sql("UPDATE jobs SET state = 'waiting' WHERE lane = :lane AND state = 'held'", lane=lane)
+
+
+def first_stop(sql: Transaction, lane: str, after: int) -> int | None:
+    return sql(
+        "SELECT min(id) FROM jobs WHERE lane = :lane AND id > :after AND kind LIKE :kind",
+        lane=lane,
+        after=after,
+        kind="stop%",
+    ).scalar()
 
 
 def request_stop(sql: Transaction, job: int) -> None:

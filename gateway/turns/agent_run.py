@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from contextlib import aclosing
 from typing import Any, Literal
 
@@ -16,6 +16,7 @@ from gateway.queue.job import Job, Postponed
 from gateway.queue.workers import Workers
 from gateway.settings import Settings
 from gateway.store import memory
+from gateway.store.database import T
 from gateway.tracing import span, trace_headers
 from runtime.chat_service import ChatService
 from runtime.errors import Failure
@@ -51,7 +52,6 @@ class AgentRuns:
         self._workers = workers
         self._settings = settings
         self._metrics = metrics
-        self._places = asyncio.Semaphore(settings.max_runs)
         self._tool_users: set[str] = set()
 
     @staticmethod
@@ -79,15 +79,8 @@ class AgentRuns:
         sink: Sink,
     ) -> Ending:
         """Pass every event but the last to `sink`. The caller then calls `Job.save_answer`."""
-        reading = asyncio.create_task(self._run_patiently(job, request, requests, sink))
-        stopping = asyncio.create_task(job.stopped.wait())
-        try:
-            await asyncio.wait((reading, stopping), return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            stopping.cancel()
-            if reading.cancel():
-                await asyncio.wait([reading])
-        ending = Ending(outcome="stopped") if reading.cancelled() else reading.result()
+        reading = self._run_patiently(job, request, requests, sink)
+        ending = await unless_stopped(job, reading) or Ending(outcome="stopped")
         self.count(job, ending)
         return ending
 
@@ -99,7 +92,7 @@ class AgentRuns:
     ) -> Ending:
         waits, deadline = backoff(4), 0.0
         while True:
-            async with self._places:
+            async with self._workers.place():
                 if self._workers.draining:
                     raise Postponed
                 if job.stopped.is_set():
@@ -138,6 +131,18 @@ class AgentRuns:
         if agent not in self._tool_users:
             await job.run(lambda sql: memory.remember(sql, "", tool_use_key(agent), True))
             self._tool_users.add(agent)
+
+
+async def unless_stopped(job: Job, work: Coroutine[Any, Any, T]) -> T | None:
+    """The work's result, or None if a person stops the job first, which cancels the work."""
+    working, stopping = asyncio.create_task(work), asyncio.create_task(job.stopped.wait())
+    try:
+        await asyncio.wait((working, stopping), return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        stopping.cancel()
+        if working.cancel():
+            await asyncio.wait([working])
+    return None if working.cancelled() else working.result()
 
 
 def tool_use_key(agent: str) -> str:

@@ -23,8 +23,8 @@ from gateway.settings import MIB
 from gateway.store import conversations
 from gateway.store.database import Transaction
 from gateway.turns import agent_run
-from gateway.turns.agent_run import Ending
-from gateway.turns.requests import chat_request, download_all, request_list
+from gateway.turns.agent_run import Ending, unless_stopped
+from gateway.turns.requests import Downloads, chat_request, download_all, request_list
 from gateway.turns.services import Services
 from gateway.turns.turn import Turn
 from runtime.errors import Failure
@@ -32,6 +32,7 @@ from runtime.messages import from_base64
 
 _CHECKPOINT = "answer"
 _FROM_THE_RUN_ON = (agent_run.CHECKPOINT, _CHECKPOINT, delivery.CHECKPOINT)
+_NOT_IN_HISTORY = (Failure.UNREACHABLE, Failure.REFUSED)
 
 
 class _Completed(BaseModel):
@@ -79,6 +80,8 @@ class Answering:
         except ExceptionGroup as group:
             raise group.exceptions[0] from None
         if self._undeliverable:
+            # The refusal may have been of this text alone.
+            await _say_sorry(self._line)
             raise Failed(f"undeliverable: {self._undeliverable}")
         if ending.outcome == "failed" and ending.failure != Failure.HALTED:
             raise Failed(f"{ending.failure}: {ending.message[:500]}", redo=_FROM_THE_RUN_ON)
@@ -111,9 +114,10 @@ class Answering:
     async def _run(self) -> _Completed:
         services, turn, answer = self._services, self._turn, self._answer
         settings = services.settings
-        downloads = await download_all(
-            self._job, self._line.account, turn, services.files, settings
-        )
+        downloads = Downloads()
+        if any(message.attachments for message in turn.messages):
+            fetching = download_all(self._job, self._line.account, turn, services.files, settings)
+            downloads = await unless_stopped(self._job, fetching) or downloads
         for note in (*turn.decisions, *(wording.file_not_read(*each) for each in downloads.unread)):
             answer.add_section(note)
         max_file_bytes = int(settings.max_turn_attachments_mib * MIB)
@@ -121,14 +125,24 @@ class Answering:
         requests = await request_list(turn, downloads, services.files)
         ending = await services.runs.run(self._job, self._request, requests, builder)
         if ending.outcome == "paused":
-            builder.close_steps("done", "Asked before running ")
+            builder.close("done", "Asked before running ")
         else:
-            builder.close_steps("done" if ending.outcome == "answered" else "failed")
-        for value in builder.encoded_files:
-            data = await asyncio.to_thread(from_base64, value["data"])
-            file = named_file(value["name"], value["mimeType"], data)
-            answer.files.append(replace(file, id=await services.files.put(turn.session_id, file)))
+            builder.close("done" if ending.outcome == "answered" else "failed")
+        await self._keep_files(builder)
         return await self._complete(ending, has_content=builder.has_content)
+
+    async def _keep_files(self, builder: AnswerBuilder) -> None:
+        answer, files = self._answer, self._services.files
+        for name in builder.oversized_files:
+            answer.add_section(wording.file_not_sent(name, "it is too large"))
+        for value in builder.encoded_files:
+            try:
+                data = await asyncio.to_thread(from_base64, value["data"])
+            except ValueError:
+                answer.add_section(wording.file_not_sent(value["name"], "it is not valid base64"))
+            else:
+                file = named_file(value["name"], value["mimeType"], data)
+                answer.files.append(replace(file, id=await files.put(self._turn.session_id, file)))
 
     async def _complete(self, ending: Ending, *, has_content: bool) -> _Completed:
         answer, turn = self._answer, self._turn
@@ -171,14 +185,22 @@ class Answering:
                 state.paused_session = turn.session_id
             else:
                 state.to_retry = turn.messages
+            if ending.outcome == "interrupted" or ending.failure in _NOT_IN_HISTORY:
+                state.unheard = turn.context
             conversations.put(sql, row.account, row.lane, state)
 
 
 async def apologise(line: Line) -> None:
     """End a turn whose attempts are used up: close what it left open, and say so."""
-    job = line.job
     with suppress(Permanent):
         await Delivery(line, Answer()).abandon()
-        await delivery.say(line, wording.failure(None, job.reference, cut_off=False), "apology")
+    await _say_sorry(line)
     await busy.clear_status(line)
     raise Failed(f"gave up after {MAX_ATTEMPTS} attempts", redo=(*_FROM_THE_RUN_ON, "apology"))
+
+
+async def _say_sorry(line: Line) -> None:
+    with suppress(Permanent):
+        await delivery.say(
+            line, wording.failure(None, line.job.reference, cut_off=False), "apology"
+        )

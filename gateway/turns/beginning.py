@@ -46,7 +46,7 @@ async def begin(
     stored, context = [], []
     if first.conversation.kind != "direct":
         stored = await job.run(partial(gathering.stored_context, row.lane))
-        context = await gathering.context_for(line, first, stored, state.heard_until)
+        context = await gathering.context_for(line, first, stored, state)
     turn = Turn(
         id=turn_id or str(uuid.uuid4()),
         conversation=last.conversation,
@@ -58,7 +58,7 @@ async def begin(
     )
     state.conversation, state.requester, state.to_retry = last.conversation, first.sender.id, []
     state.heard_until = max(each.sent_at for each in (*messages, *context))
-    state.clock_offset = row.received_at - first.sent_at
+    state.unheard = []
     resumable = services.chat.agent(agent).runner.keeps_progress
     state.resumable = Resumable(turn_id=turn.id, messages=messages) if resumable else None
 

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from functools import partial
+from itertools import takewhile
 
 from adapters.contract.chat import Operation
 from adapters.contract.inbound import Message
@@ -12,6 +13,7 @@ from gateway.store.conversations import ConversationState
 from gateway.store.database import Transaction
 from gateway.store.jobs import JobRow
 from gateway.turns.commands import command_in
+from gateway.turns.intake import signals_of
 
 # An album has no end marker, so it is whole once nothing has been added for this long.
 _ALBUM_SECONDS = 1
@@ -26,25 +28,23 @@ def is_for_the_bot(message: Message, state: ConversationState | None) -> bool:
     if message.addressed:
         return True
     follows_up = message.conversation.kind == "thread" and not message.mentions_others
-    return follows_up and state is not None and state.requester == message.sender.id
+    return follows_up and state is not None and state.last_addressed_by == message.sender.id
 
 
-def look_ahead(lane: str, sql: Transaction) -> Queued:
-    """The messages right behind the running one."""
-    queued = []
-    for row in jobs.upcoming(sql, lane, _MAX_MESSAGES):
-        if row.state == "running":
-            continue
-        if row.kind != "message" or row.stopped:
-            break
-        queued.append((row, Message.model_validate_json(row.body)))
-    return queued
+def look_ahead(running: JobRow, sql: Transaction) -> Queued:
+    """The messages right behind the running one. A stop between them keeps them apart."""
+    rows = [
+        row for row in jobs.upcoming(sql, running.lane, _MAX_MESSAGES) if row.state != "running"
+    ]
+    stop = jobs.first_stop(sql, signals_of(running.lane), running.id) if rows else None
+    ahead = takewhile(lambda row: row.kind == "message" and not (stop and row.id > stop), rows)
+    return [(row, Message.model_validate_json(row.body)) for row in ahead]
 
 
 async def await_album(line: Line, first: Message) -> Queued:
     job = line.job
     while True:
-        queued = await job.run(partial(look_ahead, job.row.lane))
+        queued = await job.run(partial(look_ahead, job.row))
         arrivals = [row.received_at for row, each in queued if each.album == first.album]
         latest = min(
             max([job.row.received_at, *arrivals]), job.row.received_at + _LONGEST_ALBUM_SECONDS
@@ -80,13 +80,15 @@ def stored_context(lane: str, sql: Transaction) -> list[JobRow]:
 
 
 async def context_for(
-    line: Line, first: Message, stored: list[JobRow], heard_until: float
+    line: Line, first: Message, stored: list[JobRow], state: ConversationState
 ) -> list[Message]:
     """What was said since the last turn, from our own records and the platform's, each once."""
     adapter = line.account.adapter
-    said = [Message.model_validate_json(row.body) for row in stored]
+    said = [*state.unheard, *(Message.model_validate_json(row.body) for row in stored)]
     if adapter.has_history(first):
-        history = await line.briefly(Operation.READ, lambda: adapter.history(first, heard_until))
+        history = await line.briefly(
+            Operation.READ, lambda: adapter.history(first, state.heard_until)
+        )
         said += history or ()
     latest = sorted({each.key: each for each in said}.values(), key=lambda each: each.sent_at)
     latest = latest[-_MAX_CONTEXT:]

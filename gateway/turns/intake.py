@@ -34,6 +34,11 @@ def notice_job(account: Account, key: str, conversation: Conversation, text: str
     return NewJob(account.name, f"notice {key}", lane, "notice", body)
 
 
+def signals_of(lane: str) -> str:
+    """Stops and clicks skip the line by having their own."""
+    return f"{lane} signals"
+
+
 class Intake:
     def __init__(self, database: Database, workers: Workers, settings: Settings) -> None:
         self._database = database
@@ -90,10 +95,9 @@ class _Batch:
         return is_new
 
     def _add_signal(self, event: Click | Stop, job: NewJob) -> None:
-        """Stops and clicks skip the line by having their own."""
         sender = event.sender.id if event.sender else ""
         place = event.conversation.id if event.conversation else sender
-        self._store(replace(job, lane=f"{self.account.lane(place)} signals", sender=sender))
+        self._store(replace(job, lane=signals_of(self.account.lane(place)), sender=sender))
 
     def _add_receipt(self, receipt: Receipt, job: NewJob) -> None:
         if not receipt.error:
@@ -117,13 +121,13 @@ class _Batch:
             return self._refuse(message, job)
         if not (may_prompt and admitted):
             return self._add_context(message, job)
-        waiting, recent = jobs.load(self.sql, account.name, job.lane, sender.id)
         if not (message.addressed or message.album or self._may_follow_up(message, job)):
             return self._add_context(message, job)
         if command and command.name == "stop":
             stop = Stop(key=message.key, conversation=message.conversation, sender=sender)
             kind = "stop command" if message.addressed else "stop"
             return self._add_signal(stop, replace(job, kind=kind, body=stop.model_dump_json()))
+        waiting, recent = jobs.load(self.sql, account.name, job.lane, sender.id)
         if waiting >= self.settings.max_waiting or recent >= self.settings.max_per_minute:
             return self._turn_away(message, job)
         self._store(job)
@@ -139,7 +143,13 @@ class _Batch:
 
     def _may_follow_up(self, message: Message, job: NewJob) -> bool:
         """Only the worker can tell for certain, since earlier messages may still be waiting."""
-        return message.conversation.kind == "thread" and self._is_joined(job.lane)
+        if message.conversation.kind != "thread":
+            return False
+        state = conversations.get(self.sql, job.lane)
+        if state and job.sender in (state.requester, state.speaker):
+            return True
+        ahead = jobs.upcoming(self.sql, job.lane, self.settings.max_waiting)
+        return any(row.sender == job.sender for row in ahead)
 
     def _is_joined(self, lane: str) -> bool:
         return bool(conversations.get(self.sql, lane) or jobs.upcoming(self.sql, lane, 1))

@@ -38,8 +38,8 @@ class MessageHandler(ChatHandler):
         state, queued = await job.run(partial(_look, line, message))
         if message.album:
             queued = await gathering.await_album(line, message)
-        album = [each for _, each in queued if message.album and each.album == message.album]
-        if not any(gathering.is_for_the_bot(each, state) for each in (message, *album)):
+        album = {row.id: each for row, each in queued if each.album and each.album == message.album}
+        if not any(gathering.is_for_the_bot(each, state) for each in (message, *album.values())):
             raise SetAside("context")
         offer = account.router.offer(message)
         command = command_in(message, account.platform, account.router.names)
@@ -47,7 +47,7 @@ class MessageHandler(ChatHandler):
             await tell(line, words)
             return None
         if state.paused_session:
-            return await Desk(self._services, line).take_message(message, state)
+            return await Desk(self._services, line).take_message(message, state, list(album))
         if command:
             return await self._obey(command, line, message, state)
         followers = gathering.same_turn(line, message, queued)
@@ -65,7 +65,7 @@ class MessageHandler(ChatHandler):
         if command.name == "use":
             state.agent, words = command.argument, choosing.confirmation(command.argument)
         else:
-            state.generation, state.heard_until = row.id, message.sent_at
+            state.generation, state.heard_until, state.unheard = row.id, message.sent_at, []
             words = wording.NEW_CONVERSATION
 
         def change(sql: Transaction) -> None:
@@ -98,7 +98,7 @@ def _look(
         state = ConversationState(conversation=message.conversation)
         if len(line.account.router.agents) > 1:
             state.agent = choosing.inherited_choice(sql, row.account, message)
-    return state, gathering.look_ahead(row.lane, sql)
+    return state, gathering.look_ahead(row, sql)
 
 
 def _mere_answer(command: Command, line: Line, offer: Offer, current: str) -> str:

@@ -111,8 +111,6 @@ async def download_all(
     job: Job, account: Account, turn: Turn, files: FileStore, settings: Settings
 ) -> Downloads:
     attachments = [each for message in turn.messages for each in message.attachments]
-    if not attachments:
-        return Downloads()
     if saved := job.saved("downloads", Downloads):
         return saved
     downloads, room = Downloads(), int(settings.max_turn_attachments_mib * MIB)

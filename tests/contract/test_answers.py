@@ -101,11 +101,18 @@ async def test_tool_progress_leaves_only_the_answer(world):
     assert not world.sim.refusals
 
 
-async def test_the_busy_sign_ends(world):
-    world.agent.will(30, text("Done."))
-    room = await world.ask()
+@pytest.mark.parametrize("ending", ["an answer", "an error", "nothing", "a stop"])
+async def test_the_busy_sign_ends(world, ending):
+    steps = {"an answer": text("Done."), "an error": {"type": "RUN_ERROR", "message": "x"}}
+    world.agent.will(12, steps.get(ending, 5))
+    room = world.sim.room()
+    await world.sim.say(room, "go")
+    if ending == "a stop":
+        await asyncio.sleep(8)
+        await world.sim.say(room, "/stop")
+    await world.settle()
     await asyncio.sleep(5)
-    assert room.text == "Done." or room.text.endswith("\nDone.")
+    assert len(room.answers) == 1
     assert not room.typing
 
 

@@ -5,7 +5,12 @@ import copy
 
 import pytest
 
-from tests.support.agent import approval, approval_interrupt, form, interrupts, text, tool
+from tests.support.agent import (
+    approval,
+    form,
+    text,
+    two_approvals,
+)
 from tests.support.prompts import approved, choose, decisions, labels, prompt_in
 
 
@@ -17,12 +22,6 @@ async def world(start):
 async def paused(world, **options):
     world.agent.will(approval())
     return await world.ask("clean up", world.sim.room(group=True), **options)
-
-
-def two_approvals():
-    first, second = list(tool("archive", result=None)), list(tool("erase", result=None))
-    asked = [approval_interrupt(steps[0]["toolCallId"]) for steps in (first, second)]
-    return [*first, *second, interrupts(*asked)]
 
 
 async def test_a_double_click_resumes_once(world):

@@ -1,3 +1,4 @@
+import asyncio
 import json
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from tests.support.agent import approval, text
 from tests.support.configured import agent_tables
 from tests.support.prompts import approved, choose
+from tests.support.samples import PNG, file_event
 
 ABC = agent_tables("red", "blue", "green")
 AGENTS = ["red", "blue", "green"]
@@ -173,3 +175,20 @@ async def test_a_chosen_agent_that_is_removed_gives_way_to_the_route(serve):
 async def test_with_one_agent_the_help_offers_no_choice(start):
     world = await start("telegram")
     assert "/use" not in last(await world.ask("/help"))
+
+
+async def test_overlapping_runs_on_two_whatsapp_numbers_keep_their_recipients(serve):
+    world = await serve(agent_tables("red"), "whatsapp", agents=["red"], bots=["shop"])
+    first, shop, agent = world.sim, world.bots["shop"], world.agents["red"]
+    here, there, other = first.room(), shop.room(), shop.room()
+    assert here.id == there.id
+    agent.will(30, text("Slow."), file_event(PNG), approval())
+    await first.say(here, "my locker code is 4417")
+    await asyncio.sleep(5)
+    await shop.say(other, "hello")
+    await shop.say(there, "and here")
+    await world.settle()
+    assert (other.text, there.text) == ("red heard: hello", "red heard: and here")
+    assert [bool(each.files or each.buttons) for each in here.answers] == [False, True, True]
+    assert len({run["threadId"] for run in agent.runs}) == 3
+    assert "4417" not in str(agent.runs[1:])

@@ -36,6 +36,12 @@ def approval(name="delete_files", arguments=None, interrupt_id=None):
     yield interrupts(approval_interrupt(steps[0]["toolCallId"], interrupt_id))
 
 
+def two_approvals():
+    first, second = list(tool("archive", result=None)), list(tool("erase", result=None))
+    asked = [approval_interrupt(steps[0]["toolCallId"]) for steps in (first, second)]
+    return [*first, *second, interrupts(*asked)]
+
+
 def approval_interrupt(call_id, interrupt_id=None):
     schema = {
         "type": "object",

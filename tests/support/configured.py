@@ -18,7 +18,7 @@ class FileWorld(World):
         self.agents = {name: ScriptedAgent() for name in agents}
         for name, agent in self.agents.items():
             agent.script = lambda run, name=name: text(f"{name} heard: {run.text}")
-        self.bots = {name: simulator_for("telegram") for name in bots}
+        self.bots = {name: simulator_for(self.sim.name) for name in bots}
         self._toml = toml
 
     def environment(self):
@@ -30,7 +30,7 @@ class FileWorld(World):
     async def start(self):
         await super().start()
         for name, bot in self.bots.items():
-            bot.webhook_url = f"{self.url}/webhooks/telegram/{name}"
+            bot.webhook_url = f"{self.url}/webhooks/{bot.name}/{name}"
 
     async def rewrite(self, toml):
         self._write(toml)
@@ -38,9 +38,9 @@ class FileWorld(World):
 
     def _write(self, toml):
         for name, bot in self.bots.items():
-            toml += f"\n[accounts.telegram.{name}]\n"
+            toml += f"\n[accounts.{bot.name}.{name}]\n"
             for key in bot.environment():
-                setting = key.removeprefix("TELEGRAM_").lower()
+                setting = key.removeprefix(f"{bot.name.upper()}_").lower()
                 toml += f'{setting} = {{ env = "{name.upper()}_{key}" }}\n'
         self.file.write_text(toml)
 
