@@ -5,6 +5,7 @@ from uuid import uuid4
 
 from ag_ui.core import BaseEvent, RunErrorEvent
 
+from runtime.agent import Agent
 from runtime.errors import Failure, RunFailure
 from runtime.events import reply_of
 from runtime.requests import AgentReply, AgentRequest, AgentRequestText, ChatRequest
@@ -16,6 +17,9 @@ class AgentService:
         self._runtime = runtime
         self.approvals = runtime.approvals
         self.select()
+
+    def agents(self) -> list[Agent]:
+        return self._runtime.agents()
 
     def select(self, session_id: str | None = None, name: str | None = None) -> None:
         """By default a new session, with the first agent."""

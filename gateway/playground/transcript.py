@@ -8,9 +8,8 @@ from rich.text import Text
 
 from gateway.simulators.display import visible_text
 from gateway.simulators.room import Room, Shown
+from gateway.terminal.escapes import harmless
 
-# Control characters, and the marks that reorder text.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _LIST_TAG = re.compile(r'<(/?)(ul|ol|li)(?: start="(\d+)")?>\n?')
 _MARKS = {"running": "…", "done": "✓", "failed": "✗"}
 
@@ -20,15 +19,11 @@ def transcript(title: str, room: Room) -> Text:
     for message in room.messages:
         name, colour = (message.author.name, "cyan") if message.author else ("Threadline", "green")
         text.append(f"\n\n{name}\n", f"bold {colour}")
-        lines = _UNSAFE.sub(_escape, "\n".join(_lines(message))).split("\n")
+        lines = harmless("\n".join(_lines(message))).split("\n")
         text.append("\n".join(f"  {line}".rstrip() for line in lines))
     if room.typing:
         text.append("\n\nThreadline is typing…", "dim")
     return text
-
-
-def _escape(character: re.Match[str]) -> str:
-    return ascii(character[0])[1:-1]
 
 
 def _lines(message: Shown) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""`threadline chat`: a conversation with the configured agents, in the terminal."""
