@@ -13,10 +13,14 @@ _PARAGRAPHS = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "hr", "pre", "table"}
 _BLOCKS = {*_PARAGRAPHS, "article", "blockquote", "dd", "div", "dt", "li", "section", "tr"}
 _HIDING = re.compile(r"display:none|visibility:hidden|(?<![\w-])opacity:0(?![.\d])")
 _MAX_QUOTE_DEPTH = 5
+# A start tag: its first thousand names, values and gaps, and whatever it has beyond those.
+_TAG = re.compile(r"""(<[a-zA-Z](?>=\s*"[^"]*"|=\s*'[^']*'|[^>=\s/]+|[\s/]+|=){0,1000}+)([^>]*)""")
 
 
 def html_text(markup: str) -> str:
     reader = _Reader()
+    # Python's parser takes a hundred times the size of a tag with endless attributes.
+    markup = _TAG.sub(lambda tag: f"{tag[1]} hidden" if tag[2] else tag[1], markup)
     # To a browser `<![if …]>` is a comment, while Python's parser can raise on it. `close` is
     # never called, as it takes quadratic time over unfinished tags: the last tag ends the text.
     reader.feed(re.sub(r"&#\d{9,}", "\ufffd", markup.replace("<![", "<! [")) + "<hr>")

@@ -35,7 +35,11 @@ class Endpoint:
 
 class Json(JSONResponse):
     def render(self, content: Any) -> bytes:
-        return to_json(content, inf_nan_mode="null")
+        return as_json(content)
+
+
+def as_json(content: Any) -> bytes:
+    return to_json(content, inf_nan_mode="null")
 
 
 def refused(status: int, message: str, session_id: str | None = None) -> Response:

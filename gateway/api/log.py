@@ -5,8 +5,10 @@ from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import groupby
+from typing import cast
 
-from ag_ui.core import BaseEvent, Event, EventType, RunErrorEvent
+from ag_ui.core import BaseEvent, Event, EventType, RunErrorEvent, TextMessageContentEvent
 from pydantic import BaseModel, TypeAdapter
 
 from gateway.queue.job import Job
@@ -16,12 +18,15 @@ from gateway.store.database import Database, StoreUnavailable, Transaction, Work
 
 _EVENT: TypeAdapter[BaseEvent] = TypeAdapter(Event)
 _ENDINGS = (EventType.RUN_FINISHED, EventType.RUN_ERROR)
+_SNAPSHOTS = (EventType.STATE_SNAPSHOT, EventType.MESSAGES_SNAPSHOT)
 _BATCH_SECONDS = 0.05
 _BATCH_EVENTS = 1000
 _PAGE = 50
 _SHARED_POLL_SECONDS = 0.1
 # Only another process's erasing goes unannounced.
 _POLL_SECONDS = 10
+_Batch = Sequence[BaseEvent] | str
+"""As it was announced, or as it is stored."""
 
 
 def encoded(events: Sequence[BaseEvent]) -> str:
@@ -30,6 +35,21 @@ def encoded(events: Sequence[BaseEvent]) -> str:
 
 def decoded(batch: str) -> list[BaseEvent]:
     return [_EVENT.validate_json(line) for line in batch.split("\n")]
+
+
+async def _read(batch: str) -> list[BaseEvent]:
+    return decoded(batch) if len(batch) < 100_000 else await asyncio.to_thread(decoded, batch)
+
+
+def _gist(batch: Sequence[BaseEvent]) -> Iterator[BaseEvent]:
+    """With texts joined and no snapshots, which would leave much to keep and to collect."""
+    for _, group in groupby(batch, lambda each: (each.type, getattr(each, "message_id", None))):
+        first, *rest = group
+        if isinstance(first, TextMessageContentEvent):
+            deltas = (cast(TextMessageContentEvent, each).delta for each in rest)
+            yield first.model_copy(update={"delta": "".join([first.delta, *deltas])})
+        elif first.type not in _SNAPSHOTS:
+            yield from (first, *rest)
 
 
 @dataclass(eq=False, slots=True)
@@ -54,6 +74,7 @@ class Logs:
     async def follow(self, run: str) -> AsyncGenerator[BaseEvent, None]:
         """Every event from the first to the last, as they come."""
         number = 0
+        page: Sequence[_Batch]
         with self._reading(run) as reader:
             while True:
                 reader.woken.clear()
@@ -61,7 +82,8 @@ class Logs:
                     page, more = [reader.fresh[1]], False
                 else:
                     page, more = await self._page(run, number)
-                for batch in page:
+                for stored in page:
+                    batch = await _read(stored) if isinstance(stored, str) else stored
                     number += 1
                     for event in batch:
                         yield event
@@ -90,7 +112,7 @@ class Logs:
                         reader.woken.clear()
         return False
 
-    async def _page(self, run: str, start: int) -> tuple[list[Sequence[BaseEvent]], bool]:
+    async def _page(self, run: str, start: int) -> tuple[Sequence[_Batch], bool]:
         def read(sql: Transaction) -> list[str] | None:
             if not start:
                 api_runs.watch(sql, run)
@@ -103,9 +125,7 @@ class Logs:
             return [], False
         if found is None:
             return [[RunErrorEvent(message="This request has been erased.", code="erased")]], False
-        if sum(map(len, found)) < 100_000:
-            return list(map(decoded, found)), len(found) == _PAGE
-        return await asyncio.to_thread(list, map(decoded, found)), len(found) == _PAGE
+        return found, len(found) == _PAGE
 
     @contextmanager
     def _reading(self, run: str) -> Iterator[_Reader]:
@@ -123,27 +143,30 @@ class LogWriter:
     """Continues a log whose first batch was stored with the request."""
 
     def __init__(self, logs: Logs, job: Job, run: str) -> None:
-        self.events: list[BaseEvent] = []
-        """All but the first batch, written or not."""
         self._logs = logs
         self._job = job
         self._run = run
         self._number = 1
-        self._written = 0
+        self._written: list[BaseEvent] = []
+        self._unwritten: list[BaseEvent] = []
         self._grown = asyncio.Event()
         self._paused = asyncio.Event()
+
+    @property
+    def events(self) -> list[BaseEvent]:
+        """The gist of all but the first batch, written or not."""
+        return [*self._written, *self._unwritten]
 
     async def recover(self) -> None:
         """Take up what earlier attempts wrote."""
         read = partial(api_runs.batches, run=self._run, count=_PAGE)
         while found := await self._job.run(partial(read, start=self._number)):
             self._number += len(found)
-            for batch in await asyncio.to_thread(list, map(decoded, found)):
-                self.events += batch
-        self._written = len(self.events)
+            for stored in found:
+                self._written += _gist(await _read(stored))
 
     def add(self, event: BaseEvent) -> None:
-        self.events.append(event)
+        self._unwritten.append(event)
         self._grown.set()
 
     async def keep_writing(self) -> None:
@@ -166,22 +189,24 @@ class LogWriter:
         self, last: Sequence[BaseEvent], checkpoint: BaseModel, *together: Work[object]
     ) -> None:
         """The last events are committed with the session, so a client never runs ahead of it."""
-        while len(self.events) - self._written > _BATCH_EVENTS:
+        while len(self._unwritten) > _BATCH_EVENTS:
             await self._write()
-        batch = [*self.events[self._written :], *last]
-        end = partial(api_runs.end, run=self._run)
-        await self._job.save_answer("ending", checkpoint, self._append(batch), end, *together)
+        batch = [*self._unwritten, *last]
+        append, end = await self._append(batch), partial(api_runs.end, run=self._run)
+        await self._job.save_answer("ending", checkpoint, append, end, *together)
         self._logs.announce(self._run, self._number, batch)
 
     async def _write(self) -> Sequence[BaseEvent]:
-        batch = self.events[self._written : self._written + _BATCH_EVENTS]
-        await self._job.run(self._append(batch))
+        batch = self._unwritten[:_BATCH_EVENTS]
+        await self._job.run(await self._append(batch))
         self._logs.announce(self._run, self._number, batch)
         self._number += 1
-        self._written += len(batch)
-        if self._written < len(self.events):
+        self._written += _gist(batch)
+        del self._unwritten[: len(batch)]
+        if self._unwritten:
             self._grown.set()
         return batch
 
-    def _append(self, batch: Sequence[BaseEvent]) -> Work[None]:
-        return partial(api_runs.append, run=self._run, number=self._number, body=encoded(batch))
+    async def _append(self, batch: Sequence[BaseEvent]) -> Work[None]:
+        body = await asyncio.to_thread(encoded, batch)
+        return partial(api_runs.append, run=self._run, number=self._number, body=body)

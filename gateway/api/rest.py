@@ -6,17 +6,27 @@ from typing import Literal
 from pydantic import BaseModel, Field
 from starlette.datastructures import UploadFile
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import Response, StreamingResponse
 
 from gateway.api import sse
 from gateway.api.attachments import MAX_FILES
-from gateway.api.endpoint import Endpoint, Json, body_of, decoding, query_of, refused, turns_of
+from gateway.api.endpoint import (
+    Endpoint,
+    Json,
+    as_json,
+    body_of,
+    decoding,
+    query_of,
+    refused,
+    turns_of,
+)
 from gateway.api.errors import Refusal
 from gateway.api.replies import CHUNKS, whole_reply
 from gateway.api.turns import Turns
 from gateway.settings import MIB
 from gateway.store.api_runs import ApiRun
 from runtime.files import File
+from runtime.json_pieces import is_bulky, json_pieces
 from runtime.wire.kernel_replies import ChatReply
 from runtime.wire.kernel_requests import ChatBody
 from runtime.wire.submission import Id, Submission
@@ -137,6 +147,9 @@ async def _answer(request: Request, asked: Submission) -> Response:
 
 async def _reply(turns: Turns, run: ApiRun) -> Response:
     status, body = await whole_reply(turns, run)
+    if is_bulky(body):
+        pieces = json_pieces(body, as_json)
+        return StreamingResponse(pieces, status, sse.run_headers(run), Json.media_type)
     return Json(body, status, sse.run_headers(run))
 
 

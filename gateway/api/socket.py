@@ -4,9 +4,9 @@ import asyncio
 from contextlib import aclosing, suppress
 from functools import partial
 
-from pydantic_core import to_json
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from gateway.api.endpoint import as_json
 from gateway.api.socket_frames import accept, frames, mode_of
 from gateway.api.turns import Turns
 from gateway.store.api_runs import ApiRun
@@ -58,7 +58,7 @@ class _Connection:
     async def _send(self, frame: Json) -> None:
         # That the client has left is noticed by `serve`.
         with suppress(WebSocketDisconnect, RuntimeError):
-            await self._socket.send_text(to_json(frame, inf_nan_mode="null").decode())
+            await self._socket.send_text(as_json(frame).decode())
 
     def _forget(self, session_id: str, task: asyncio.Task[None]) -> None:
         self._replying.discard(task)

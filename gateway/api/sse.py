@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
+from itertools import chain
 from urllib.parse import quote
 
 from pydantic_core import to_json
@@ -15,6 +16,7 @@ from gateway.api.errors import Refusal
 from gateway.api.replies import CAIPE, NATIVE_CAIPE, numbered_frames
 from gateway.api.turns import Turns
 from gateway.store.api_runs import ApiRun
+from runtime.json_pieces import is_bulky, json_pieces
 
 MEDIA_TYPE = "text/event-stream"
 _KEEPALIVE_SECONDS = 15
@@ -53,7 +55,13 @@ async def _pieces(turns: Turns, run: ApiRun, after: int) -> AsyncGenerator[bytes
         async with aclosing(numbered_frames(turns, run, after)) as frames:
             async for number, frame in frames:
                 head = f"id: {number}\nevent: {frame['type']}" if named else f"id: {number}"
-                await ready.put(b"%s\ndata: %s\n\n" % (head.encode(), _one_line(frame)))
+                if not is_bulky(frame):
+                    await ready.put(b"%s\ndata: %s\n\n" % (head.encode(), _one_line(frame)))
+                    continue
+                start = f"{head}\ndata: ".encode()
+                for piece in chain([start], json_pieces(frame, _one_line), [b"\n\n"]):
+                    await ready.put(piece)
+                    await asyncio.sleep(0)
 
     encoding = asyncio.create_task(encode())
     encoding.add_done_callback(lambda _: None if ready.full() else ready.put_nowait(b""))

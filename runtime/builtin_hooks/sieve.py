@@ -34,6 +34,7 @@ class Sieve:
         self._masked_to = -1
         self._unscanned: list[str] = []
         self._unscanned_size = 0
+        self._rest_at = time.thread_time() + _INLINE_SECONDS
 
     async def feed(self, piece: str, *, ended: bool = False) -> str:
         """What may be shown now. Raises `Denied`."""
@@ -41,10 +42,13 @@ class Sieve:
         while len(piece) - at > _SLICE:
             shown.append(await self._take(piece[at : at + _SLICE], ended=False))
             at += _SLICE
-            await asyncio.sleep(0)
         return "".join([*shown, await self._take(piece[at:], ended=ended)])
 
     async def _take(self, piece: str, *, ended: bool) -> str:
+        # Neither a long text nor a burst of short ones may keep the event loop to itself.
+        if time.thread_time() > self._rest_at:
+            await asyncio.sleep(0)
+            self._rest_at = time.thread_time() + _INLINE_SECONDS
         self._unscanned.append(piece)
         self._unscanned_size += len(piece)
         held = len(self._text) - self._passed

@@ -211,3 +211,9 @@ def test_mangled_markup_and_headers_are_still_text():
         source = "".join(chance.choices(pieces, k=12))
         assert html_text(f"<p>hello</p>{source}").encode().startswith(b"hello")
         assert b"\n" not in header_text(source).encode()
+
+
+def test_an_element_with_endless_attributes_is_left_out_but_a_long_value_is_not():
+    endless = f"<p {'a ' * 100_000}style='display:none'>secret</p>"
+    long = f"<p title='{'a > b ' * 100_000}'>there</p>"
+    assert html_text(f"<p>hello</p>{endless}{long}") == "hello\n\nthere"
