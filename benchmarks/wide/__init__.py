@@ -1,0 +1,1 @@
+"""Every path on small and ten-times-larger inputs: `python -m benchmarks.wide`."""
