@@ -108,9 +108,11 @@ class LiveScreen(PlainScreen):
             # What has scrolled off the screen could not be drawn again.
             shown = self._markdown.draft()[-max(1, self._console.height - 3) :]
             self._draft = SegmentLines(shown, new_lines=True)
-        self._live.update(Group(self._draft, self._spinner), refresh=not settled)
-        if settled:
-            self._console.print(SegmentLines(settled, new_lines=True), crop=False)
+        # In one write, so that nothing flickers as it passes from the draft to the page.
+        with self._console:
+            self._live.update(Group(self._draft, self._spinner), refresh=True)
+            if settled:
+                self._console.print(SegmentLines(settled, new_lines=True), crop=False)
 
 
 def open_screen() -> PlainScreen:

@@ -255,4 +255,19 @@ async def test_bad_requests_are_refused_and_not_logged(world, a2a, caplog):
             body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
             response = await http.post("/a2a", json=body, headers={"A2A-Version": "1.0"})
             assert "parts" in str(response.json()["error"])
+        parts = [{"kind": "file", "file": {"bytes": "a"}}]
+        body["params"] = {"message": {"messageId": "m", "role": "user", "parts": parts}}
+        assert "base64" in (await http.post("/a2a", json=body)).json()["error"]["message"]
     assert not world.agent.runs and not caplog.text
+
+
+async def test_a_hook_sees_the_caller_and_its_halt_rejects_the_task(start, tmp_path):
+    (path := tmp_path / "threadline.toml").write_text(
+        '[agents.closed]\nobject = "examples.echo:agent"\nusers = ["a2a:U1"]'
+    )
+    world = await start(THREADLINE_API_TOKEN=api.TOKEN, THREADLINE_CONFIG=str(path))
+    async with connect(f"{world.url}/a2a/closed") as a2a:
+        admitted, refused = [await send(a2a, "hi", metadata={"user_id": u}) for u in ("U1", "U2")]
+    assert texts(admitted) == ["Message 1: hi"]
+    assert refused.status.state == State.TASK_STATE_REJECTED
+    assert refused.status.message.parts[0].text == "You may not use the agent closed."

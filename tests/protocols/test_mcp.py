@@ -234,5 +234,6 @@ async def test_the_door_refuses_a_wrong_token_and_a_bad_body(start):
     async with api.Client(world) as http:
         wrong = headers | {"Authorization": "Bearer wrong"}
         assert (await http.post("/mcp", json={}, headers=wrong)).status_code == 401
+        assert (await http.get("/mcp", headers=headers)).status_code == 405
         for body, status in ((b"{", 400), (b"[]", 400), (b"\xff", 400), (b" " * 2**21, 413)):
             assert (await http.post("/mcp", content=body, headers=headers)).status_code == status

@@ -1,6 +1,7 @@
 """A2A's methods, on the queue. The SDK's own handler would keep tasks on one node."""
 
 import asyncio
+import binascii
 import json
 import logging
 from collections.abc import AsyncGenerator, Iterator
@@ -29,9 +30,15 @@ _OPEN = (State.TASK_STATE_WORKING, State.TASK_STATE_INPUT_REQUIRED)
 _NOT_JSON_RPC = (-32700, -32600)
 _STOPPING_SECONDS = 10
 
-# These log each client's mistake with a traceback, and quote the message that holds it.
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """The SDK also logs each client's mistake, with a traceback and the message that holds it."""
+    error = record.exc_info and record.exc_info[1]
+    return str(record.msg).startswith("Unhandled") and not isinstance(error, binascii.Error)
+
+
 for _name in ("a2a.server.routes.jsonrpc_dispatcher", "a2a.compat.v0_3.jsonrpc_adapter"):
-    logging.getLogger(_name).addFilter(lambda record: str(record.msg).startswith("Unhandled"))
+    logging.getLogger(_name).addFilter(_is_our_fault)
 
 
 async def respond(request: Request) -> Response:

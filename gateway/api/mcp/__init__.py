@@ -19,7 +19,8 @@ _transports: dict["Gateway", "Transport"] = {}
 
 def routes(settings: Settings) -> list[BaseRoute]:
     # No redirect for the slash: behind a tunnel it would lead to plain HTTP.
-    return [Route(path, _Endpoint()) for path in ("/mcp", "/mcp/")]
+    # No GET: nothing is sent outside a call, and an idle stream would hold up a shutdown.
+    return [Route(path, _Endpoint(), methods=["POST", "DELETE"]) for path in ("/mcp", "/mcp/")]
 
 
 @asynccontextmanager

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from gateway.node import Gateway
 
 _LONGEST_HANDSHAKE = 100_000
+_IDLE_SECONDS = 86400
 
 
 class Transport:
@@ -35,7 +36,12 @@ class Transport:
         )
         limit = int(gateway.settings.max_api_body_mib * MIB)
         self._stateless, self._stateful = (
-            StreamableHTTPSessionManager(server, stateless=each, max_request_body_size=limit)
+            StreamableHTTPSessionManager(
+                server,
+                stateless=each,
+                max_request_body_size=limit,
+                session_idle_timeout=_IDLE_SECONDS,
+            )
             for each in (True, False)
         )
         self._is_only_node = not gateway.database.shared
