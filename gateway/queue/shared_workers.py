@@ -99,9 +99,15 @@ class SharedWorkers(Workers):
 
     def _take_here(self, lane: str) -> bool:
         """Stops and clicks wait for no broker and for no free place."""
+        if not self.takes_work:
+            return False
         self._has_backlog |= not self._has_room()
-        is_ours = _is_express(lane) or lane in self._tasks or not (self.broker or self._has_backlog)
-        return bool(self.takes_work and is_ours and self.attend(lane))
+        is_next = not self._has_backlog and (lane in self._tasks or not self.broker)
+        return bool((is_next or _is_express(lane)) and self.attend(lane))
+
+    def _goes_on(self, lane: str) -> bool:
+        """A busy conversation takes its turn with the backlog, by the age of its next job."""
+        return not self._has_backlog or _is_express(lane)
 
     @staticmethod
     async def _publish_or_leave(broker: Broker, lane: str) -> None:

@@ -170,7 +170,13 @@ class Workers:
 
     def _end_and_claim_next(self, lane: str, ending: Work[None], sql: Transaction) -> _Claim | None:
         ending(sql)
-        return self._claim_next(lane, sql)
+        if self._goes_on(lane):
+            return self._claim_next(lane, sql)
+        leases.release(sql, lane)
+        return None
+
+    def _goes_on(self, lane: str) -> bool:
+        return True
 
     def _claim_next(self, lane: str, sql: Transaction) -> _Claim | None:
         if self.draining or not (rows := jobs.upcoming(sql, lane, 1)):

@@ -216,11 +216,17 @@ async def test_nodes_share_one_count_of_attempts(start, join, shared):
     assert await other.count("jobs WHERE state = 'failed'") == 1
 
 
-async def test_a_full_node_leaves_work_to_the_others(start, join, shared):
+async def test_a_full_node_leaves_work_to_the_others_and_the_rest_waits_in_order(
+    start, join, shared
+):
     world = await start("slack", THREADLINE_MAX_RUNS="1", **shared)
     await join(world)
     route_to(world)
     world.agent.script = lambda run: [5, *text("done")]
-    for _ in range(2):
-        await world.sim.say(world.sim.room(), "go")
-    await until(lambda: len(world.agent.runs) == 2, 2)
+    rooms = [world.sim.room() for _ in range(4)]
+    for number, room in enumerate([*rooms, rooms[0]]):
+        await world.sim.say(room, str(number))
+        await asyncio.sleep(0.5)
+    assert len(world.agent.runs) == 2
+    await until(lambda: len(world.agent.runs) == 5)
+    assert [run.text for run in world.agent.runs] == list("01234")
