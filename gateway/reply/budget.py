@@ -1,6 +1,7 @@
 """An account's rate budgets, shared by all of its conversations."""
 
 import asyncio
+import random
 import time
 from collections import deque
 from collections.abc import Sequence
@@ -19,6 +20,7 @@ _RESERVED_SECONDS = 10
 # Use then settles near 70% of the quota, and a lone short reply is never slowed.
 _EAGERNESS = 2.5
 _STORE_AWAY_SECONDS = 0.5
+_REFUSED_SECONDS = 0.1
 
 
 class Window:
@@ -105,6 +107,9 @@ class Budgets:
                 await self._wait_for(full)
             elif slot := await self._draw(windows):
                 return slot
+            else:
+                # Callers that were refused together would crowd each other out again at once.
+                await asyncio.sleep(random.uniform(0, _REFUSED_SECONDS))
 
     def spare_in(self, needs: Sequence[Rate]) -> float:
         """0 if a call that can be skipped may go now, else when to ask again.

@@ -216,9 +216,7 @@ async def test_nodes_share_one_count_of_attempts(start, join, shared):
     assert await other.count("jobs WHERE state = 'failed'") == 1
 
 
-async def test_a_full_node_leaves_work_to_the_others_and_the_rest_waits_in_order(
-    start, join, shared
-):
+async def test_a_full_node_leaves_work_to_the_others_in_order(start, join, shared):
     world = await start("slack", THREADLINE_MAX_RUNS="1", **shared)
     await join(world)
     route_to(world)
