@@ -4,8 +4,11 @@ import asyncio
 import errno
 import gc
 import logging
+import os
 import signal
 import socket
+import sys
+import threading
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
 
@@ -18,6 +21,8 @@ from gateway.errors import OperatorError
 from gateway.logs import configure_logging
 from gateway.onboarding.registration import registering
 from gateway.server import serving
+from gateway.settings import Settings
+from gateway.store.opening import open_sqlite
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +39,29 @@ def run_gateway(
         raise OperatorError("A worker takes no webhooks: give --tunnel and --take-over to ingress.")
     configure_logging(config.settings.log_level, config.settings.log_format)
     with listen(host, port) as listener:
+        _migrate_apart(config.settings)
         uvloop.run(_serve(app, listener, environment, with_tunnel, take_over))
+
+
+def _migrate_apart(settings: Settings) -> None:
+    """In a child, where that is safe, so that Alembic's 10 MB do not stay for the process's life.
+
+    If it fails, opening the store here fails too, and says why.
+    """
+    if settings.database_url or sys.platform != "linux" or threading.active_count() > 1:
+        return
+    if not (child := os.fork()):
+        try:
+            open_sqlite(settings.data_dir).dispose()
+        finally:
+            os._exit(0)
+    os.waitpid(child, 0)
+
+
+def _calm_the_collector() -> None:
+    """Collections hold up the event loop, and what imports and replies make has few cycles."""
+    gc.freeze()
+    gc.set_threshold(5000, 3, 25)
 
 
 def require_a_way_in(config: Config) -> None:
@@ -93,8 +120,7 @@ async def _serve(
                 registering(gateway, is_tunnel=with_tunnel, take_over=take_over)
             )
         address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-        # Or each full collection would walk all that the imports made, and hold up the event loop.
-        gc.freeze()
+        _calm_the_collector()
         log.info("Listening on http://%s: %s", address, ", ".join(paths) or "a worker's probes")
         await until_signalled()
         log.info("Finishing the running replies")

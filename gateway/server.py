@@ -8,6 +8,9 @@ from contextlib import asynccontextmanager, contextmanager
 import uvicorn
 from starlette.applications import Starlette
 
+# uvloop accepts one connection from each socket in a round, and a busy loop's rounds are long.
+_LISTENER_COPIES = 15
+
 
 class _Server(uvicorn.Server):
     @contextmanager
@@ -32,7 +35,8 @@ async def listening(app: Starlette, listener: socket.socket) -> AsyncIterator[No
         timeout_graceful_shutdown=1,
     )
     server = _Server(config)
-    task = asyncio.create_task(server.serve([listener]))
+    copies = [listener.dup() for _ in range(_LISTENER_COPIES)]
+    task = asyncio.create_task(server.serve([listener, *copies]))
     try:
         yield
     finally:

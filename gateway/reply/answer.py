@@ -7,6 +7,9 @@ import pyromark
 
 from adapters.contract.chat import Step
 from runtime.files import File
+from runtime.tap import Tap
+
+_CATCH_UP_SECONDS = 0.02
 
 
 class Answer:
@@ -21,6 +24,7 @@ class Answer:
         self.files: list[File] = []
         self.finished = asyncio.Event()
         self.changed = asyncio.Event()
+        self.tap = Tap()
         self._chunks: list[str] = []
         self._length = 0
         self._section_start = 0
@@ -57,6 +61,12 @@ class Answer:
     def set_step(self, step: Step) -> None:
         self.steps[step.id] = self.latest_step = step
         self.changed.set()
+
+    async def catch_up(self) -> None:
+        """Take in what the agent has written while the tap was held."""
+        if self.tap.release() and not self.finished.is_set():
+            self.changed.clear()
+            await wait_at_most(self.changed, _CATCH_UP_SECONDS)
 
     def finish(self) -> None:
         self.finished.set()

@@ -18,9 +18,12 @@ from adapters.contract.errors import (
 from adapters.markdown import Page, Pager, literal, render
 from gateway.reply.part import Part, Reply, status_line
 from gateway.reply.record import Sent
+from runtime.tap import Tap
 
 # How often a silent stream is looked at, so that it is closed before the platform ends it.
 _AGE_CHECK_SECONDS = 5
+# A crowded process updates no more often, which still keeps each word's lag under a second.
+_CROWDED_INTERVAL = 0.75
 
 
 class StreamedPart(Part):
@@ -41,7 +44,7 @@ class StreamedPart(Part):
 
     @property
     def interval(self) -> float:
-        return self._streams.interval
+        return max(self._streams.interval, _CROWDED_INTERVAL if Tap.is_crowded() else 0)
 
     @property
     def heartbeat(self) -> float | None:

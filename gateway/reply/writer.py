@@ -66,6 +66,7 @@ class Writer:
             await answer.finished.wait()
         elif (delay := self._update_at - time.monotonic()) > 0:
             await wait_at_most(answer.finished, delay)
+        await answer.catch_up()
         answer.changed.clear()
         final = answer.finished.is_set()
         page = await part.page(final=final)
@@ -102,6 +103,7 @@ class Writer:
             if not part.reservation:
                 self._update_at = now + _NO_QUOTA_SECONDS
                 return
+        self._answer.tap.hold()
         try:
             await part.show(page)
         except (Wait, OutcomeUnknown) as error:

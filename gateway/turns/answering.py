@@ -29,6 +29,7 @@ from gateway.turns.services import Services
 from gateway.turns.turn import Turn
 from runtime.errors import Failure
 from runtime.messages import from_base64
+from runtime.tap import current_tap
 
 _CHECKPOINT = "answer"
 _FROM_THE_RUN_ON = (agent_run.CHECKPOINT, _CHECKPOINT, delivery.CHECKPOINT)
@@ -123,6 +124,7 @@ class Answering:
         max_file_bytes = int(settings.max_turn_attachments_mib * MIB)
         builder = AnswerBuilder(answer, settings.tool_progress, max_file_bytes)
         requests = await request_list(turn, downloads, services.files)
+        current_tap.set(answer.tap)
         ending = await services.runs.run(self._job, self._request, requests, builder)
         if ending.outcome == "paused":
             builder.close("done", "Asked before running ")

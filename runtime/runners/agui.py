@@ -9,6 +9,7 @@ from runtime.messages import Json, inline_media
 from runtime.runner import RunInput, Runner
 from runtime.runners.briefing import agui_input
 from runtime.runners.http import CHECK_SECONDS, Endpoint
+from runtime.tap import current_tap, joined
 
 _OUTCOME_SECONDS = 0.05
 
@@ -35,4 +36,6 @@ class AguiRunner(Runner):
                     with suppress(Exception):
                         async with asyncio.timeout(_OUTCOME_SECONDS):
                             events += await reply.events() or ()
+                if len(events) > 1 and current_tap.get():
+                    events = joined(events)
                 yield events

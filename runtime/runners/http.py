@@ -3,15 +3,17 @@
 import asyncio
 import io
 from collections.abc import AsyncIterator, Collection, Mapping
-from contextlib import asynccontextmanager
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
 from typing import Any
 
 import aiohttp
 from pydantic_core import to_json
 
 from runtime.errors import Failure, RunFailure
+from runtime.json_pieces import json_pieces
 from runtime.messages import Json
 from runtime.runners.sse import JsonEvents, SseParser
+from runtime.tap import current_tap
 
 CHECK_SECONDS = 10
 # The runtime keeps the run's own time limits.
@@ -92,7 +94,8 @@ class Endpoint:
             try:
                 if response.status not in accept:
                     raise refusal(response.status)
-                yield Response(response, self._event_bytes)
+                with _tapped(response):
+                    yield Response(response, self._event_bytes)
             finally:
                 response.close()
         except aiohttp.ClientConnectorError as error:
@@ -107,6 +110,11 @@ class Endpoint:
             raise RunFailure(Failure.CUT_OFF, f"the agent's connection broke ({cause})") from None
 
 
+def _tapped(response: aiohttp.ClientResponse) -> AbstractContextManager[None]:
+    tap, transport = current_tap.get(), response.connection and response.connection.transport
+    return tap.fed_by(transport.get_extra_info("socket")) if tap and transport else nullcontext()
+
+
 def refusal(status: int) -> RunFailure:
     redirect = "Use the URL that it redirects to; a final slash may be missing."
     hint = redirect if 300 <= status < 400 else _HINTS.get(status, "")
@@ -115,27 +123,7 @@ def refusal(status: int) -> RunFailure:
 
 def _in_pieces(body: Any) -> io.BytesIO:
     """One call to the encoder would hold the interpreter, and so the event loop, throughout."""
-    buffer, step = io.BytesIO(), 2**20
-
-    def write(value: Any) -> None:
-        if isinstance(value, str) and len(value) > step:
-            buffer.write(b'"')
-            for start in range(0, len(value), step):
-                buffer.write(to_json(value[start : start + step])[1:-1])
-            buffer.write(b'"')
-        elif isinstance(value, dict) and value:
-            for index, (key, each) in enumerate(value.items()):
-                buffer.write((b"," if index else b"{") + to_json(str(key)) + b":")
-                write(each)
-            buffer.write(b"}")
-        elif isinstance(value, list) and value:
-            for index, each in enumerate(value):
-                buffer.write(b"," if index else b"[")
-                write(each)
-            buffer.write(b"]")
-        else:
-            buffer.write(to_json(value))
-
-    write(body)
+    buffer = io.BytesIO()
+    buffer.writelines(json_pieces(body))
     buffer.seek(0)
     return buffer
