@@ -9,6 +9,9 @@ from pydantic import JsonValue
 from runtime.errors import InvalidAnswer
 from runtime.questions import FormField
 
+_VERDICTS = dict.fromkeys(("approve", "approved", "yes"), True) | dict.fromkeys(
+    ("deny", "denied", "reject", "no", "cancel"), False
+)
 _BOOLEANS = dict.fromkeys(("yes", "y", "true"), True) | dict.fromkeys(("no", "n", "false"), False)
 _INTEGER = re.compile(r"[+-]?[0-9]{1,30}")
 _DECIMAL = re.compile(r"[+-]?[0-9]{0,30}\.[0-9]{1,30}")
@@ -24,6 +27,15 @@ _WANTED = {
     "choice": "one of its choices",
     "choices": "some of its choices, with commas between them",
 }
+
+
+def bare_word(typed: str) -> str:
+    return typed.strip(" \t\r\n.!\"'“”*").removeprefix("/").lower()
+
+
+def read_verdict(typed: str) -> bool | None:
+    """Whether the text approves or denies, or None unless it is just such a word."""
+    return _VERDICTS.get(bare_word(typed))
 
 
 def read_value(field: FormField, typed: str | list[str]) -> JsonValue:

@@ -44,7 +44,7 @@ class Normalizer:
         self._hidden: set[str] = set()
         self._started_calls: set[str] = set()
         self._open_calls: dict[str, str | None] = {}
-        self._files: set[str] = set()
+        self._files: set[tuple[str, str]] = set()
 
     def feed(self, batch: list[Json]) -> None:
         for event in batch:
@@ -244,12 +244,13 @@ class Normalizer:
 
     def _add_file(self, file: Any) -> None:
         match file:
-            case {"data": str(data)} if data and data not in self._files:
-                self._files.add(data)
-                mime_type = file.get("mimeType") or "application/octet-stream"
-                self.events.append(
-                    file_event(str(file.get("name") or "file"), str(mime_type), data)
-                )
+            case {"data": str(data)} if data:
+                # A snapshot repeats the files of the events before it.
+                name = str(file.get("name") or "file")
+                if (name, data) not in self._files:
+                    self._files.add((name, data))
+                    mime_type = file.get("mimeType") or "application/octet-stream"
+                    self.events.append(file_event(name, str(mime_type), data))
 
 
 def _validated(raw: Json) -> ag.BaseEvent | None:

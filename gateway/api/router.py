@@ -29,8 +29,7 @@ def routes(settings: Settings) -> list[BaseRoute]:
 
 def extras() -> dict[str, ModuleType]:
     """Those that are installed."""
-    modules = {name: f"gateway.api.{name}" for name in _EXTRAS if find_spec(name)}
-    return {name: import_module(module) for name, module in modules.items() if find_spec(module)}
+    return {name: import_module(f"gateway.api.{name}") for name in _EXTRAS if find_spec(name)}
 
 
 def _routes(settings: Settings) -> Iterator[BaseRoute]:

@@ -11,12 +11,10 @@ from adapters.contract.chat import Chat
 from adapters.contract.inbound import Click
 from gateway.approvals.asking import APPROVE, DENY, SKIP, SUBMIT, Asking
 from gateway.approvals.drawing import is_stepwise, options_of
-from runtime.answers import read_value
+from runtime.answers import bare_word, read_value, read_verdict
 from runtime.errors import InvalidAnswer
 from runtime.questions import FormField
 
-_APPROVING = ("approve", "approved", "yes")
-_DENYING = ("deny", "denied", "reject", "no", "cancel")
 _NOT_OFFERED = "That is not one of this prompt's answers."
 
 
@@ -80,29 +78,20 @@ def read_typed(
             if given := _typed_answer(asking, rest, chat):
                 return asking, given
             raise InvalidAnswer("I could not read that as an answer, so nothing has changed.")
-    if not chat.prompter and _word(text) not in (*_APPROVING, *_DENYING):
+    if not chat.prompter and read_verdict(text) is None:
         return None
-    if not chat.prompter or (len(askings) > 1 and _word(text) in (*_APPROVING, *_DENYING)):
+    if not chat.prompter or (len(askings) > 1 and read_verdict(text) is not None):
         raise InvalidAnswer("Please add the code from the prompt, so that I know what you answer.")
     if text.rstrip().endswith("?") or not (given := _typed_answer(askings[0], text, chat)):
         return None
     return askings[0], given
 
 
-def _word(text: str) -> str:
-    return text.strip(" \t\r\n.!\"'“”*").removeprefix("/").lower()
-
-
 def _typed_answer(asking: Asking, text: str, chat: Chat) -> Given | None:
-    word, fields, current = _word(text), asking.asked.question.fields, asking.next_field
+    word, fields, current = bare_word(text), asking.asked.question.fields, asking.next_field
     if not current:
-        return (
-            Given("approved")
-            if word in _APPROVING
-            else Given("denied")
-            if word in _DENYING
-            else None
-        )
+        verdict = read_verdict(text)
+        return None if verdict is None else Given("approved" if verdict else "denied")
     if not word:
         return None
     if word == "cancel":

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from gateway.cli.demo import _own_agent
+from gateway.cli.agent_url import agent_settings
 from gateway.errors import OperatorError
 from gateway.onboarding.interruption import interruptible
 
@@ -27,6 +27,6 @@ def chat(
     with interruptible(lambda: "Bye."):
         from gateway.terminal.launch import launch
 
-        own = None if agent_url is None else _own_agent(agent_url, {})
+        own = None if agent_url is None else agent_settings(agent_url, {})
         if not launch("default" if own else agent, own, downloads):
             raise typer.Exit(1)

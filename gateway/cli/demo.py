@@ -1,18 +1,11 @@
 """`threadline demo`."""
 
-import os
-from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from gateway.cli.agent_url import agent_settings
 from gateway.errors import OperatorError
-
-_URL = "THREADLINE_AGENT_URL"
-_AGENT_SETTINGS = tuple(
-    f"THREADLINE_AGENT_{name}" for name in ("TOKEN", "HEADERS", "PROTOCOL", "ID", "HISTORY")
-)
 
 
 def demo(
@@ -51,21 +44,8 @@ def demo(
     given = {name: value for name, value in flags.items() if value}
     if given and agent_url is None:
         raise OperatorError("--agent-token and --agent-protocol need --agent-url.")
-    agent = {} if agent_url is None else _own_agent(agent_url, given)
+    agent = {} if agent_url is None else agent_settings(agent_url, given)
 
     from gateway.playground.launch import launch
 
     launch(platform, say, agent, port, browser=browser)
-
-
-def _own_agent(url: str, flags: Mapping[str, str]) -> dict[str, str]:
-    from gateway.config import ConfigError, load_settings, read_env_file
-
-    try:
-        load_settings({_URL: url})
-    except ConfigError as error:
-        raise OperatorError(str(error).replace(_URL, "--agent-url")) from None
-    saved = read_env_file(Path(".env"))
-    # A token in .env goes only to the agent that it was saved for.
-    known = {**(saved if saved.get(_URL) == url else {}), **os.environ, **flags}
-    return {_URL: url} | {name: known[name] for name in _AGENT_SETTINGS if known.get(name)}

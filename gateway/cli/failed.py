@@ -23,7 +23,8 @@ def list_failed(
 ) -> None:
     """Show what could not be answered or delivered, oldest first."""
     from gateway.operations import dead_letters
-    from gateway.operations.console import printable, with_store
+    from gateway.operations.console import with_store
+    from gateway.terminal.escapes import printable
 
     letters = with_store(lambda _, store: store.run(lambda sql: dead_letters.find(sql, account)))
     for letter in letters:

@@ -59,7 +59,7 @@ def forget(
 
 
 def _describe(found: "Traces") -> None:
-    from gateway.operations.console import printable
+    from gateway.terminal.escapes import printable
 
     for account, person in sorted(found.people):
         typer.echo(printable(f"Person: {account} {person}"))

@@ -22,11 +22,11 @@ from gateway.onboarding.findings import (
     found,
     nobody_admitted,
     one_line,
-    printable,
     setup_of,
     show,
     show_heading,
 )
+from gateway.terminal.escapes import printable
 
 _MEETING_SECONDS = 120
 _NO = ("0", "f", "false", "n", "no", "off")

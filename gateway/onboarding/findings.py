@@ -12,7 +12,7 @@ from adapters.contract.platform import Platform
 from adapters.contract.setup import Finding, Setup
 from adapters.pool import Pool
 from gateway.config import AccountConfig
-from gateway.logs import redact
+from gateway.terminal.escapes import printable
 
 CHECK_SECONDS = 20
 
@@ -51,11 +51,6 @@ def nobody_admitted(platform: Platform) -> Finding:
 
 def one_line(finding: Finding) -> str:
     return printable(f"{finding.text}. To fix it: {finding.fix}" if finding.fix else finding.text)
-
-
-def printable(text: str) -> str:
-    """Names and errors come from others, so they may hold secrets or a terminal's controls."""
-    return "".join(each if each.isprintable() else " " for each in redact(text))
 
 
 def show_heading(text: str) -> None:

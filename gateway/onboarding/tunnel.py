@@ -16,7 +16,7 @@ from adapters.contract.settings import SecureUrl, is_loopback
 from gateway.config import load_model
 from gateway.errors import OperatorError
 from gateway.logs import keep_out_of_logs
-from gateway.onboarding.findings import printable
+from gateway.terminal.escapes import printable
 
 log = logging.getLogger(__name__)
 PREFIX = "NGROK_"

@@ -28,8 +28,3 @@ def with_store(work: Callable[[Settings, Database], Awaitable[T]]) -> T:
             await database.close()
 
     return asyncio.run(run())
-
-
-def printable(text: str) -> str:
-    """Others' text, as one line that cannot command the terminal."""
-    return "".join(each if each.isprintable() else " " for each in text)

@@ -2,10 +2,9 @@
 
 from pydantic import JsonValue
 
-from gateway.approvals.reading import _APPROVING, _DENYING
 from gateway.terminal import keyboard
 from gateway.terminal.screen import PlainScreen
-from runtime.answers import read_value
+from runtime.answers import read_value, read_verdict
 from runtime.approvals import Asked
 from runtime.errors import InvalidAnswer
 from runtime.questions import FormField
@@ -42,8 +41,8 @@ def ask(screen: PlainScreen, asked: Asked) -> Decision:
 
 
 def _approve(screen: PlainScreen) -> None:
-    while (word := _read("Approve? [y/N] ").lower()) not in ("y", *_APPROVING):
-        if word in ("", "n", *_DENYING):
+    while (word := _read("Approve? [y/N] ").lower()) != "y" and not read_verdict(word):
+        if word in ("", "n") or read_verdict(word) is False:
             raise _Declined
         _complain(screen, "Please answer y or n.")
 

@@ -1,5 +1,7 @@
 """Streams that are odd, but legal or nearly so."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests.support.agent import text, tool
@@ -38,3 +40,10 @@ async def test_a_tool_without_a_name_is_not_refused(start):
     world.agent.will(tool("", seconds=3), text("ok"))
     await world.ask()
     assert not world.sim.refusals
+
+
+async def test_two_files_with_equal_bytes_both_arrive(start):
+    world = await start("slack")
+    world.agent.will(file_event(PNG), file_event(replace(PNG, name="copy.png")))
+    room = await world.ask()
+    assert [file.name for each in room.answers for file in each.files] == ["dot.png", "copy.png"]

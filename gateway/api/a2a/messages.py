@@ -10,7 +10,7 @@ from a2a import types
 from gateway.api.a2a.data import json_of
 from gateway.api.errors import Refusal
 from gateway.api.mcp_a2a import decisions_from
-from gateway.approvals.reading import _APPROVING, _DENYING, _word
+from runtime.answers import bare_word, read_verdict
 from runtime.approvals import Asked
 from runtime.errors import InvalidAnswer
 from runtime.files import File
@@ -70,9 +70,8 @@ def decisions_in(message: types.Message, pause: Sequence[Asked]) -> list[Decisio
 
 
 def _typed(asked: Asked, text: str) -> bool | str:
-    word = _word(text)
     if asked.question.fields:
-        return False if word == "cancel" else text
-    if word not in (*_APPROVING, *_DENYING):
+        return False if bare_word(text) == "cancel" else text
+    if (verdict := read_verdict(text)) is None:
         raise InvalidAnswer('Answer "approve" or "deny", and nothing else.')
-    return word in _APPROVING
+    return verdict
