@@ -55,11 +55,6 @@ def require_agent(config: Config) -> None:
         _in_process(config, name)
 
 
-def configured_agents(config: Config, session: aiohttp.ClientSession) -> list[Agent]:
-    """The default comes first."""
-    return runtime_for(config, session).agents()
-
-
 def runtime_for(config: Config, session: aiohttp.ClientSession) -> Runtime:
     """With everything in memory."""
     return _Builder(config, session, MemoryFiles(), None).runtime()
