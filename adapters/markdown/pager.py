@@ -77,7 +77,7 @@ class Pager:
                 return self._overflow(source, final)
         if sheet.is_blank:
             return Page("", self._start, False)
-        sheet.sent = len(sheet.runs)
+        sheet.mark_sent()
         return Page(sheet.text, self._mark, False)
 
     async def next_page(self, source: str, *, final: bool, wrap_up: bool = False) -> Page:

@@ -63,6 +63,12 @@ class Sheet:
         if self._states[-1] is not state and self.fill() > 1:  # no room for its new ending
             self._states[-1] = state
 
+    def mark_sent(self) -> None:
+        """No cut falls before the last run that was sent, so the states there are let go."""
+        for index in range(max(self.sent - 1, 0), len(self.runs) - 1):
+            self._states[index] = self._states[0]
+        self.sent = len(self.runs)
+
     def take_back(self, count: int) -> None:
         """Keep only the first `count` runs."""
         del self.runs[count:], self._states[count + 1 :], self._lengths[count + 1 :]

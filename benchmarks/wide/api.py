@@ -93,7 +93,9 @@ async def api(table):
         cases = {"JSON": partial(_file_in, rig, _as_json), "form": partial(_file_in, rig, _as_form)}
         await table.row("API: attachment in, MiB", MEBIBYTES, cases)
         cases = {name: partial(_file_out, rig, call) for name, call in _SURFACES.items()}
+        over_a2a = {name: cases.pop(name) for name in ("A2A", "A2A stream")}
         await table.row("API: attachment out, MiB", MEBIBYTES, cases)
+        await table.row("API: attachment out by A2A, MiB", MEBIBYTES, over_a2a)
         cases = {"": lambda tokens: _reply(rig, _agui, inputs.graph_stream(tokens), LAST_WORD)}
         await table.row("API: LangGraph stream, tokens", (1000, 10_000), cases)
 

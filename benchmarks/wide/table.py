@@ -49,7 +49,7 @@ class Table:
                 " / ".join(f"{size:,}" for size in sizes),
                 _milliseconds(cost.seconds for cost in dearest),
                 growths[0],
-                f"{max(cost.megabytes for cost in costs):.0f}" if any(stalls) else "",
+                f"{max(0, *(cost.megabytes for cost in costs)):.0f}" if any(stalls) else "",
                 growths[1] if any(stalls) else "",
                 _milliseconds(stalls) if any(stalls) else "",
                 ", ".join(misses),
@@ -62,7 +62,8 @@ def _growth(costs):
     if len(costs) < 2:
         return ()
     small, large = costs[-2:]
-    return large.seconds / small.seconds, large.megabytes / max(small.megabytes, _LEAST_MEGABYTES)
+    memory = max(large.megabytes, 0) / max(small.megabytes, _LEAST_MEGABYTES)
+    return large.seconds / small.seconds, memory
 
 
 def _misses(costs, growth, seconds):

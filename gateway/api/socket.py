@@ -10,6 +10,7 @@ from gateway.api.endpoint import as_json
 from gateway.api.socket_frames import accept, frames, mode_of
 from gateway.api.turns import Turns
 from gateway.store.api_runs import ApiRun
+from runtime.json_pieces import is_bulky, json_pieces
 from runtime.messages import Json
 
 
@@ -56,9 +57,14 @@ class _Connection:
             raise
 
     async def _send(self, frame: Json) -> None:
+        if is_bulky(frame):
+            pieces = (piece.decode() for piece in json_pieces(frame, as_json))
+            text = await asyncio.to_thread("".join, pieces)
+        else:
+            text = as_json(frame).decode()
         # That the client has left is noticed by `serve`.
         with suppress(WebSocketDisconnect, RuntimeError):
-            await self._socket.send_text(as_json(frame).decode())
+            await self._socket.send_text(text)
 
     def _forget(self, session_id: str, task: asyncio.Task[None]) -> None:
         self._replying.discard(task)
