@@ -3,6 +3,7 @@
 import asyncio
 import re
 import sys
+import time
 from dataclasses import dataclass, replace
 
 from adapters.markdown.dialect import clean
@@ -102,6 +103,10 @@ class Pager:
             fill = sheet.fill()
             if last or fill > 1:
                 return reading.draft, fill
+            if window >= _WINDOW:
+                # This much is rendered in a thread. The parser lets go of the GIL too briefly for
+                # the event loop to take it, yet often enough that the loop never demands it.
+                time.sleep(0.00001)
             stuck = reading.mark.offset - mark.offset < window - REACH or reading.mark == mark
             window = window * 2 if stuck else min(window * 2, _WINDOW)
 
