@@ -3,10 +3,7 @@
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from gateway.app import create_app as create_app
+from typing import Any
 
 # Checked before anything is imported, since the import itself would fail obscurely.
 for _name in ("adapters", "runtime"):
@@ -21,15 +18,15 @@ for _name in ("adapters", "runtime"):
 _HOMES = {
     "gateway.app": ("create_app",),
     "gateway.config": ("ConfigError",),
+    "gateway.embedding": ("AgentService", "ChatService"),
     "runtime.agent": ("Agent",),
-    "runtime.agent_service": ("AgentService",),
-    "runtime.chat_service": ("ChatService",),
     "runtime.builtin_hooks.multimodal": ("analyze_attachments",),
-    "runtime.errors": ("Halt",),
+    "runtime.errors": ("Halt", "RunFailure"),
     "runtime.files": ("File",),
+    "runtime.hooks": ("PostHook", "PreHook"),
     "runtime.local": ("local_runner",),
     "runtime.local.turn": ("Turn",),
-    "runtime.hooks": ("PostHook", "PreHook"),
+    "runtime.questions": ("Question",),
     "runtime.requests": (
         "AgentReply",
         "AgentRequestAny",
@@ -43,6 +40,7 @@ _HOMES = {
     "runtime.runtime": ("Runtime",),
     "runtime.session": ("Session",),
 }
+__all__ = sorted(name for names in _HOMES.values() for name in names)
 
 
 def __getattr__(name: str) -> Any:

@@ -55,13 +55,13 @@ def require_agent(config: Config) -> None:
         _in_process(config, name)
 
 
-def runtime_for(config: Config, session: aiohttp.ClientSession) -> Runtime:
+def runtime_for(config: Config, session: aiohttp.ClientSession | None = None) -> Runtime:
     """With everything in memory."""
     return _Builder(config, session, MemoryFiles(), None).runtime()
 
 
 def chat_service(
-    config: Config, session: aiohttp.ClientSession, database: Database, files: FileStore
+    config: Config, session: aiohttp.ClientSession | None, database: Database, files: FileStore
 ) -> ChatService:
     return ChatService(_Builder(config, session, files, database).runtime())
 
@@ -70,7 +70,7 @@ class _Builder:
     def __init__(
         self,
         config: Config,
-        session: aiohttp.ClientSession,
+        session: aiohttp.ClientSession | None,
         files: FileStore,
         database: Database | None,
     ) -> None:

@@ -138,6 +138,21 @@ class Approvals:
             session_id, lambda pause: _settled(_pending(pause), status, by, now)
         )
 
+    async def reopen(self, session_id: str, key: str) -> None:
+        """Take back the decisions made with `key`, if no run has carried them to the agent."""
+        blank: dict[str, object] = {
+            "status": "pending",
+            "values": {},
+            "decided_by": "",
+            "decided_at": None,
+        }
+
+        def undo(pause: list[Asked]) -> list[Asked]:
+            mine = [each for each in pause if each.decision_key == key]
+            return [each.model_copy(update=blank | {"decision_key": ""}) for each in mine]
+
+        await self._store.revise(session_id, undo)
+
     async def shorten(self, session_id: str, expires_at: float) -> None:
         def bring_forward(pause: list[Asked]) -> list[Asked]:
             later = [each for each in _pending(pause) if each.expires_at > expires_at]

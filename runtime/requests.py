@@ -56,7 +56,7 @@ class Caller(BaseModel, frozen=True):
     aliases: tuple[str, ...] = ()
 
 
-class ChatRequest(BaseModel, frozen=True):
+class ChatRequest(BaseModel, frozen=True, extra="forbid"):
     prompt: str = ""
     session_id: str = Field(min_length=1)
     agent: str | None = None

@@ -49,6 +49,7 @@ class Order(BaseModel):
     files: list[StoredFile] = []
     context: dict[str, Any]
     decisions: Sequence[Decision]
+    decided_by: str
     earlier: str
     surface: str
     user_id: str | None
@@ -141,7 +142,7 @@ class _Attempt:
             services.chat.approvals,
             request.session_id,
             order.decisions,
-            by=order.user_id or api_runs.ACCOUNT,
+            by=order.decided_by,
             key=self._run.id,
         ):
             return _TOO_LATE
@@ -163,6 +164,9 @@ class _Attempt:
         return ending
 
     async def end(self, ending: Ending) -> None:
+        if self._order.decisions and not ending.finished:
+            # Or they would ride along with whatever message comes next.
+            await self._services.chat.approvals.reopen(self._request.session_id, self._run.id)
         last = [*closings(self.writer.events), self._last_event(ending)]
         record = [await self._record()] if self._order.user_id else []
         await self.writer.end(last, ending, *record)

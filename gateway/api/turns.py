@@ -60,14 +60,19 @@ class Turns:
         self._services.workers.require_broker()
         run_id = uuid4().hex
         run = ApiRun(run_id, asked.request_id or run_id, session_id, agent, shape)
+        pause = (
+            await self.chat.approvals.open(agent_session(session_id, agent)) if asked.resume else []
+        )
         order = Order(
             run=run,
             prompt=_prompt(asked),
-            user_id=asked.user_id,
+            # A backend that names nobody resumes the run for whoever began it.
+            user_id=asked.user_id or (pause[0].requester if pause else None) or None,
             group_id=asked.group_id,
             thread_name=asked.thread_name,
             context=dict(asked.context),
-            decisions=await self._decisions(asked, agent),
+            decisions=_decisions(asked, pause),
+            decided_by=asked.user_id or api_runs.ACCOUNT,
             earlier=asked.earlier,
             surface=asked.surface,
             reasoning=reasoning,
@@ -76,7 +81,7 @@ class Turns:
         order.files = await store_files(self._services, agent_session(session_id, agent), files)
         if not (order.prompt.strip() or order.files or order.decisions):
             raise Refusal(400, "prompt: there is no text, attachment or resume to send.")
-        body = order.model_dump_json()
+        body = _stored(order)
         run = await self._database.run(lambda sql: self._enqueue(sql, order, body, asked))
         self._services.workers.wake(lane_of(session_id))
         return run
@@ -137,17 +142,6 @@ class Turns:
     async def _known(self, request_id: str, session_id: str | None) -> list[ApiRun]:
         return await self._database.run(lambda sql: api_runs.find(sql, request_id, session_id))
 
-    async def _decisions(self, asked: Submission, agent: str) -> Sequence[Decision]:
-        """Bound here to their questions, so that they can never answer a later pause."""
-        if not asked.resume:
-            return ()
-        pause = await self.chat.approvals.open(agent_session(asked.session_id, agent))
-        try:
-            return decisions.checked(pause, asked.resume, asked.user_id or "")
-        except (InvalidAnswer, NotAsked, NotTheRequester) as error:
-            status = {InvalidAnswer: 400, NotTheRequester: 403, NotAsked: 409}[type(error)]
-            raise Refusal(status, f"resume: {error}") from None
-
     def _enqueue(self, sql: Transaction, order: Order, body: str, asked: Submission) -> ApiRun:
         run, user_id, lane = order.run, order.user_id or "", lane_of(order.run.session_id)
         if known := api_runs.find(sql, run.request_id, run.session_id):
@@ -165,6 +159,26 @@ class Turns:
             api_threads.begin(sql, run.session_id, message, order.group_id, order.thread_name)
             api_threads.record(sql, run.session_id, message)
         return run
+
+
+def _decisions(asked: Submission, pause: Sequence[Asked]) -> Sequence[Decision]:
+    """Bound here to their questions, so that they can never answer a later pause."""
+    if not asked.resume:
+        return ()
+    try:
+        return decisions.checked(pause, asked.resume, asked.user_id or "")
+    except (InvalidAnswer, NotAsked, NotTheRequester) as error:
+        status = {InvalidAnswer: 400, NotTheRequester: 403, NotAsked: 409}[type(error)]
+        raise Refusal(status, f"resume: {error}") from None
+
+
+def _stored(order: Order) -> str:
+    """Only what a worker can read back may be accepted."""
+    try:
+        Order.model_validate_json(body := order.model_dump_json())
+    except ValueError:
+        raise Refusal(422, "context: it is nested too deeply.") from None
+    return body
 
 
 def _prompt(asked: Submission) -> str:

@@ -27,7 +27,11 @@ _STUCK_SECONDS = 60
 
 
 def routes(settings: Settings) -> list[Route]:
-    probes = [Route("/healthz", _alive), Route("/readyz", _Readiness().respond)]
+    probes = [
+        Route("/healthz", _alive),
+        Route("/health", _alive),
+        Route("/readyz", _Readiness().respond),
+    ]
     if token := settings.metrics_token:
         probes.append(Route("/metrics", partial(_metrics, token.get_secret_value())))
     return probes

@@ -12,7 +12,7 @@ __all__ = ["HookSettings", "build_hooks"]
 
 
 def build_hooks(
-    settings: HookSettings, *, session: aiohttp.ClientSession, files: FileStore
+    settings: HookSettings, *, session: aiohttp.ClientSession | None, files: FileStore
 ) -> tuple[list[PreHook], list[PostHook]]:
     """A voice note is screened as its words, and nothing refused is shown to another model."""
     before: list[PreHook] = []

@@ -22,7 +22,7 @@ class Guard:
             *(secret_rules() if settings.mask_secrets else ()),
         ]
         self._by_name = settings.mask_secrets
-        self._refusal = settings.message or refusal
+        self.refusal = settings.message or refusal
         self._strings = 0
 
     def sieve(self, *, refuses: bool) -> Sieve:
@@ -32,7 +32,7 @@ class Guard:
         try:
             return await sieve.feed(piece, ended=ended)
         except Denied:
-            raise Halt(self._refusal) from None
+            raise Halt(self.refusal) from None
 
     async def checked(self, value: Any) -> Any:
         """Text or JSON, masked. Raises `Halt` if it is denied."""
@@ -42,14 +42,16 @@ class Guard:
         """The same with denied text masked, for what is no reason to end a run."""
         return await self._walk(value, refuses=False)
 
-    async def masked_json(self, text: str) -> str:
+    async def masked_json(
+        self, text: str, *, refuses: bool = False, indent: int | None = None
+    ) -> str:
         """Arguments and results are often JSON, which escapes must not hide and masks not break."""
         try:
             value = json.loads(text)
-            masked = await self.masked(value)
+            masked = await self._walk(value, refuses=refuses)
         except (ValueError, RecursionError):
-            return str(await self.masked(text))
-        return text if masked == value else json.dumps(masked, ensure_ascii=False)
+            return str(await self._walk(text, refuses=refuses))
+        return text if masked == value else json.dumps(masked, ensure_ascii=False, indent=indent)
 
     async def file(self, encoded: str, *, refuses: bool = True) -> str:
         """Base64. A file that is not UTF-8 text passes unread."""

@@ -11,7 +11,7 @@ from runtime.agent import Agent
 from runtime.builtin_hooks.guard import Guard
 from runtime.builtin_hooks.settings import GuardSettings
 from runtime.builtin_hooks.sieve import Sieve
-from runtime.errors import RunFailure
+from runtime.errors import Halt, RunFailure
 from runtime.files import FILE_EVENT
 from runtime.hooks import PostHook, PreHook
 from runtime.masking import MASK
@@ -67,12 +67,17 @@ class OutputGuardrail(PostHook):
         checked, shown = self._guard.checked, question.model_dump()
         for name in ("message", "tool_name"):
             shown[name] = await checked(shown[name])
-        shown["arguments"] = await self._arguments.checked(question.arguments)
+        shown["arguments"] = await self._arguments.masked_json(
+            question.arguments, refuses=True, indent=2
+        )
         for field in shown["fields"]:
             for name in ("label", "description"):
                 field[name] = await checked(field[name])
             for option in field["options"]:
                 option["label"] = await checked(option["label"])
+                # API clients see the values too, and a masked one would not be the agent's.
+                if await checked(option["value"]) != option["value"]:
+                    raise Halt(self._guard.refusal)
             if await checked(field["default"]) != field["default"]:
                 field["default"] = None
         return Question.model_validate(shown)

@@ -14,7 +14,7 @@ _REPLY_BYTES = 4 * 2**20
 
 
 async def call_model(
-    http: aiohttp.ClientSession,
+    http: aiohttp.ClientSession | None,
     settings: ModelSettings,
     path: str,
     body: aiohttp.FormData | aiohttp.Payload,
@@ -23,7 +23,8 @@ async def call_model(
     """The text at `answer_at` in its reply. A failure is logged, and gives None."""
     key = settings.api_key
     try:
-        async with http.post(
+        async with (http or aiohttp).request(
+            "POST",
             f"{settings.base_url}/{path}",
             data=body,
             headers={"Authorization": f"Bearer {key.get_secret_value()}"} if key else {},

@@ -46,7 +46,7 @@ class Multimodal(PreHook):
     def __init__(
         self,
         settings: MultimodalSettings,
-        http: aiohttp.ClientSession,
+        http: aiohttp.ClientSession | None,
         files: FileStore,
         screen: Callable[[str], Awaitable[str]] | None = None,
     ) -> None:

@@ -19,7 +19,7 @@ _AT_ONCE = 4
 
 
 class Transcription(PreHook):
-    def __init__(self, settings: TranscriptionSettings, http: aiohttp.ClientSession) -> None:
+    def __init__(self, settings: TranscriptionSettings, http: aiohttp.ClientSession | None) -> None:
         self._settings = settings
         self._http = http
 

@@ -11,7 +11,7 @@ from runtime.errors import Failure, RunFailure
 from runtime.events import events_of, file_event
 from runtime.files import File
 from runtime.local.base import as_json
-from runtime.messages import Json, to_base64
+from runtime.messages import Json, to_base64, valid_unicode
 from runtime.requests import AgentReply
 
 _KINDS = {kind.value for kind in EventType}
@@ -32,7 +32,11 @@ class Output:
             case str():
                 self._message_id = self._message_id or uuid4().hex
                 return [
-                    {"type": "TEXT_MESSAGE_CHUNK", "messageId": self._message_id, "delta": item}
+                    {
+                        "type": "TEXT_MESSAGE_CHUNK",
+                        "messageId": self._message_id,
+                        "delta": valid_unicode(item),
+                    }
                 ]
             case BaseEvent():
                 return self._between_texts(as_json(item))

@@ -19,7 +19,7 @@ __all__ = ["Runner", "remote_runner"]
 def remote_runner(
     protocol: Literal["agui", "caipe", "agent-kernel"],
     url: str,
-    session: aiohttp.ClientSession,
+    session: aiohttp.ClientSession | None = None,
     *,
     token: str | None = None,
     headers: Mapping[str, str] = MappingProxyType({}),
@@ -27,6 +27,7 @@ def remote_runner(
     history: Literal["all", "new"] = "all",
     limits: Limits = Limits(),  # noqa: B008
 ) -> Runner:
+    """Without a `session`, each call makes its own."""
     bearer = {"Authorization": f"Bearer {token}"} if token else {}
     endpoint = Endpoint(session, {**bearer, **headers}, limits.event_bytes)
     match protocol:

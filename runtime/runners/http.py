@@ -3,7 +3,7 @@
 import asyncio
 import io
 from collections.abc import AsyncIterator, Collection, Mapping
-from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
+from contextlib import AbstractContextManager, asynccontextmanager, closing, nullcontext
 from typing import Any
 
 import aiohttp
@@ -61,7 +61,7 @@ class Response:
 
 class Endpoint:
     def __init__(
-        self, session: aiohttp.ClientSession, headers: Mapping[str, str], event_bytes: int
+        self, session: aiohttp.ClientSession | None, headers: Mapping[str, str], event_bytes: int
     ) -> None:
         self._session = session
         self._headers = headers
@@ -82,7 +82,7 @@ class Endpoint:
         """A `bulky` body is one with files, which is encoded and sent a piece at a time."""
         data = await asyncio.to_thread(_in_pieces, body) if bulky else body and to_json(body)
         try:
-            response = await self._session.request(
+            async with (self._session or aiohttp).request(
                 method,
                 url,
                 data=data,
@@ -90,14 +90,12 @@ class Endpoint:
                 timeout=aiohttp.ClientTimeout(total=seconds) if seconds else _TIMEOUT,
                 # A redirect could take our headers to another host.
                 allow_redirects=False,
-            )
-            try:
-                if response.status not in accept:
-                    raise refusal(response.status)
-                with _tapped(response):
-                    yield Response(response, self._event_bytes)
-            finally:
-                response.close()
+            ) as response:
+                with closing(response):
+                    if response.status not in accept:
+                        raise refusal(response.status)
+                    with _tapped(response):
+                        yield Response(response, self._event_bytes)
         except aiohttp.ClientConnectorError as error:
             cause = f"{error.host}:{error.port} ({error.os_error})"
             raise RunFailure(Failure.UNREACHABLE, f"cannot reach the agent at {cause}") from None

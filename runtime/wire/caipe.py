@@ -37,8 +37,11 @@ class CaipeStart(_Run):
     message: str = ""
     files: list[CaipeFile] | None = None
     client_context: Json | None = None
+    config_override: Json | None = Field(None, description="Not applied.")
 
     def submission(self) -> Submission:
+        if "allowed_tools" in (self.config_override or {}):
+            raise BadRequest("config_override: an agent's tools cannot be limited for one request.")
         if not self.message.strip() and not self.files:
             raise BadRequest("message: there is no text or file to send.")
         return Submission(

@@ -14,6 +14,7 @@ class Display:
         self.has_shown = False
         self._emit = emit
         self._step: tuple[str, str] | None = None
+        self._open_text = ""
 
     def start_step(self, title: str) -> None:
         if self._step:
@@ -24,6 +25,7 @@ class Display:
         self._emit({"type": "TOOL_CALL_END", "toolCallId": call_id})
 
     def end_step(self, status: str) -> None:
+        self._end_text()
         if not self._step:
             return
         (title, call_id), self._step = self._step, None
@@ -33,10 +35,19 @@ class Display:
         self._emit({"type": "STEP_FINISHED", "stepName": title})
 
     def text(self, text: str, message_id: str = "") -> None:
-        if text:
-            self.has_shown = True
-            message_id = message_id or uuid4().hex
-            self._emit({"type": "TEXT_MESSAGE_CONTENT", "messageId": message_id, "delta": text})
+        if not text:
+            return
+        self.has_shown = True
+        if (message_id := message_id or uuid4().hex) != self._open_text:
+            self._end_text()
+            self._open_text = message_id
+        self._emit({"type": "TEXT_MESSAGE_CONTENT", "messageId": message_id, "delta": text})
+
+    def _end_text(self) -> None:
+        """Whoever reads a message may hold its last words back until it ends."""
+        if self._open_text:
+            self._emit({"type": "TEXT_MESSAGE_END", "messageId": self._open_text})
+        self._open_text = ""
 
     def file(self, value: Json) -> None:
         self.has_shown = True
