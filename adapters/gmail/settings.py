@@ -7,13 +7,14 @@ from pydantic import Field, SecretStr, field_validator, model_validator
 
 from adapters.contract.settings import AccountSettings, SecureUrl, Words, allow_list
 
+_GOOGLE_API = "https://gmail.googleapis.com"
 _CLIENT = "of a Desktop app OAuth client, in the Google Cloud console under Credentials"
 
 
 class Endpoints(AccountSettings):
     """Google's addresses, which consent needs before the other settings exist."""
 
-    api_url: SecureUrl = Field("https://gmail.googleapis.com", description="the Gmail API's origin")
+    api_url: SecureUrl = Field(_GOOGLE_API, description="the Gmail API's origin")
     token_url: SecureUrl = Field(
         "https://oauth2.googleapis.com/token", description="Google's OAuth token endpoint"
     )
@@ -23,6 +24,15 @@ class Endpoints(AccountSettings):
     keys_url: SecureUrl = Field(
         "https://www.googleapis.com/oauth2/v3/certs", description="the keys that sign pushes"
     )
+
+    @model_validator(mode="after")
+    def _tokens_stay_with_their_api(self) -> Self:
+        if "token_url" not in self.model_fields_set and self.api_url.rstrip("/") != _GOOGLE_API:
+            raise ValueError(
+                "GMAIL_API_URL is not Google's, so set GMAIL_TOKEN_URL too: "
+                "otherwise a real access token would be sent there"
+            )
+        return self
 
 
 class GmailSettings(Endpoints):

@@ -34,6 +34,7 @@ class SharedFile(BaseModel):
     url_private_download: str | None = None
     is_external: bool = False
     mode: str | None = None
+    user: str | None = None
     user_team: str | None = None
 
     @property
@@ -103,7 +104,9 @@ def read_message(event: dict[str, Any], me: Identity, default_team: str) -> Mess
         return None
     files = [_valid(SharedFile, each) for each in raw.files or ()]
     cards = [_valid(_Card, each) for each in raw.attachments or ()]
-    team = raw.user_team or raw.team or (files[0].user_team if files else "") or default_team
+    # Anyone can share a member's file, so only the sender's own upload says where they belong.
+    uploaded_in = next((file.user_team for file in files if file.user == raw.user), None)
+    team = raw.user_team or raw.team or uploaded_in or default_team
     is_bot = bool(raw.bot_id) or raw.user == "USLACKBOT"
     profile = raw.user_profile or raw.bot_profile
     direct = is_direct(raw.channel, raw.channel_type)

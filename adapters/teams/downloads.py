@@ -1,7 +1,5 @@
 """Fetch files and pasted images, and know which hosts are Teams' own."""
 
-from dataclasses import replace
-
 import aiohttp
 from yarl import URL
 
@@ -38,11 +36,11 @@ async def download(
     max_bytes: int,
 ) -> File:
     url = attachment.source["url"]
-    hosts = file_hosts(settings, attachment.source["service_url"])
+    service_url = attachment.source["service_url"]
+    hosts = file_hosts(settings, service_url)
     # A file's address carries its own credential; only pasted media need the bot's.
-    if not (
-        attachment.source.get("pasted") and is_among(url, replace(hosts, domains=_MEDIA_DOMAINS))
-    ):
+    is_media = is_among(url, Hosts(_MEDIA_DOMAINS, (service_url,)))
+    if not (attachment.source.get("pasted") and is_media):
         return await fetch(pool, url, attachment, max_bytes, hosts)
     token = ""
     for _ in range(2):

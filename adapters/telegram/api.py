@@ -12,7 +12,13 @@ from telegram.error import TelegramError
 from telegram.request import BaseRequest, RequestData
 from telegram.warnings import PTBUserWarning
 
-from adapters.contract.errors import PlatformError, ServerFault, Throttled, Unauthorized
+from adapters.contract.errors import (
+    OutcomeUnknown,
+    PlatformError,
+    ServerFault,
+    Throttled,
+    Unauthorized,
+)
 from adapters.network import connection_failure, status_failure
 from adapters.pool import Pool
 from adapters.telegram.settings import TelegramSettings
@@ -130,7 +136,7 @@ class BotApi:
         """`call`, for a result that is an object with the `required` fields."""
         result = await self.call(method, **options)
         if not isinstance(result, dict) or not all(field in result for field in required):
-            raise ServerFault(f"{method} was answered with an incomplete result")
+            raise OutcomeUnknown(f"{method} was answered with an incomplete result")
         return result
 
     async def identity(self) -> dict[str, Any]:

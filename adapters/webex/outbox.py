@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from adapters.contract.adapter import Host
-from adapters.contract.errors import Permanent, ServerFault
+from adapters.contract.errors import OutcomeUnknown, Permanent
 from adapters.webex.api import Api
 from adapters.webex.models import Person, Post, epoch, same_id
 
@@ -67,7 +67,7 @@ class Outbox:
             await self._host.remember(f"before/{tag}", earlier, _DAY)
         message_id = (await self._api.call("POST", "messages", **options)).get("id")
         if not message_id or not isinstance(message_id, str):
-            raise ServerFault("Webex took a message and gave no id")
+            raise OutcomeUnknown("Webex took a message and gave no id")
         self._confirmed.add(place.room, message_id)
         return message_id
 

@@ -50,7 +50,10 @@ class Resolver:
 
     async def _message(self, post: Post) -> Message:
         is_us = [same_id(each, self._bot.id) for each in mentioned(post)]
-        text = without_mention(post, self._bot) if any(is_us) else post.text
+        # A group delivers only what mentions the bot, but need not say that it does.
+        unsaid = post.room_type != "direct" and not (is_us or post.mentioned_groups)
+        to_us = any(is_us) or unsaid
+        text = without_mention(post, self._bot) if to_us else post.text
         notes = ["a card"] if post.attachments else []
         if not (post.text or post.files or notes):
             notes.append("a message of an unknown kind")
@@ -65,7 +68,7 @@ class Resolver:
                 for url in post.files
             ),
             notes=tuple(notes),
-            addressed=post.room_type == "direct" or any(is_us),
+            addressed=post.room_type == "direct" or to_us,
             mentions_others=not all(is_us) or bool(post.mentioned_groups),
         )
 

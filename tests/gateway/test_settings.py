@@ -8,6 +8,7 @@ GOOD = {
     "TELEGRAM_BOT_TOKEN": "123456:secret-token",
     "TELEGRAM_WEBHOOK_SECRET": "webhook-secret",
 }
+GMAIL = dict.fromkeys(("GMAIL_CLIENT_ID", "GMAIL_CLIENT_SECRET", "GMAIL_REFRESH_TOKEN"), "x")
 
 
 @pytest.mark.parametrize(
@@ -24,6 +25,7 @@ GOOD = {
         ({"TELEGRAM_API_URL": "http://telegram.example"}, "TELEGRAM_API_URL"),
         ({"SLACK_BOT_TOKEN": "xoxb-secret-token"}, "SLACK_SIGNING_SECRET"),
         ({"WHATSAPP_ACCESS_TOKEN": "secret-token"}, "WHATSAPP_APP_SECRET"),
+        (GMAIL | {"GMAIL_API_URL": "http://127.0.0.1:9"}, "GMAIL_TOKEN_URL"),
         ({"TEAMS_APP_PASSWORD": "secret-token"}, "TEAMS_APP_ID"),
     ],
 )

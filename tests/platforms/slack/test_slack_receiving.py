@@ -291,3 +291,15 @@ async def test_mangled_authentic_payloads_never_give_a_server_error(start, caplo
     await world.settle()
     assert statuses == {200, 400}
     assert not [record for record in caplog.records if record.exc_info]
+
+
+async def test_a_members_file_does_not_vouch_for_an_outsider_who_shares_it(start):
+    world = await start("slack")
+    room, visitor = world.sim.room(group=True), Person("U88", "Visitor", insider=False)
+    ours = event_of(world.sim.write(room, "mine"))["team"]
+    file = {"id": "F1", "user": room.person.id, "user_team": ours}
+    event = event_of(world.sim.write(room, "look", person=visitor))
+    event |= {"team": None, "user_team": None, "files": [file]}
+    await world.sim.deliver(world.sim.event(event, is_ext_shared_channel=True))
+    await world.settle()
+    assert not world.agent.runs

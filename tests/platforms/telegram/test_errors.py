@@ -52,9 +52,9 @@ async def test_refusals_become_kinds_without_secrets(sim, chat, format, status, 
 
 @pytest.mark.parametrize("status", [200, 502])
 @pytest.mark.parametrize("body", ["<html>proxy</html>", "[]", '{"ok":true,"result":true}'])
-async def test_a_reply_of_the_wrong_shape_is_a_server_fault(sim, chat, status, body):
+async def test_a_reply_of_the_wrong_shape_leaves_the_outcome_unknown(sim, chat, status, body):
     answer_with(sim, web.Response(status=status, text=body))
-    with pytest.raises(errors.ServerFault):
+    with pytest.raises(errors.OutcomeUnknown):
         await chat.send(Content("words", RICH), "tag")
 
 

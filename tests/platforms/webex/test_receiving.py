@@ -231,3 +231,15 @@ async def test_mangled_events_and_records_cost_nothing_else(start, caplog):
         assert delivery.status in (200, 400), event
     assert (await world.ask("still there?")).text == "You said: still there?"
     assert not [record for record in caplog.records if record.exc_info]
+
+
+async def test_a_group_message_need_not_say_whom_it_mentions(start):
+    world = await start("webex")
+    room = world.sim.room(group=True)
+    delivery = world.sim.write(room, "hello")
+    wire = world.sim.spaces[room.id].posts[-1].wire
+    del wire["mentionedPeople"], wire["html"]
+    world.sim.reaches_bot = lambda post: True
+    await world.sim.deliver(delivery)
+    await world.settle()
+    assert world.agent.runs[0].text.endswith("]\nhello")
