@@ -32,7 +32,6 @@ def install_peers():
     if not shutil.which("npm"):
         sys.exit("Chat SDK needs Node 20 or later. Install it, or pass --alone.")
     _NODE.mkdir(parents=True, exist_ok=True)
-    (_INSTALLED / ".gitignore").write_text("*\n")
     # Node looks for packages beside the script.
     shutil.copy(_GLUE / "chat_sdk.mjs", _NODE)
     npm = ("npm", "install", "--prefix", _NODE, "--loglevel=error", "--prefer-offline")
@@ -45,6 +44,17 @@ def install_peers():
     for command in commands:
         if subprocess.run(command, stdout=subprocess.DEVNULL).returncode:
             sys.exit("The peers could not be installed. They need Node 20 and Python 3.12.")
+
+
+def processor_seconds(pid):
+    """Of a process and of its children, living or ended."""
+    try:
+        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    except OSError:
+        return 0
+    own = sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+    return own + sum(map(processor_seconds, children))
 
 
 class Measured(GatewayProcess):
@@ -69,9 +79,7 @@ class Measured(GatewayProcess):
 
     @property
     def processor_seconds(self):
-        """User and system time, of all its threads."""
-        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        return processor_seconds(self.process.pid)
 
     @property
     def peak_megabytes(self):

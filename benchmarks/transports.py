@@ -6,7 +6,6 @@ short answer. Times are processor time, read from /proc, so this runs on Linux o
 
 import argparse
 import asyncio
-import os
 import statistics
 import tempfile
 import time
@@ -15,6 +14,7 @@ from pathlib import Path
 
 import psycopg
 
+from benchmarks.gateways import processor_seconds
 from gateway.simulators import simulator_for
 from tests.support.agent import ScriptedAgent, text
 from tests.support.clock import until
@@ -36,17 +36,6 @@ COLUMNS = (
 )
 ANSWER = " ".join(f"word{number}" for number in range(40))
 IDLE_SECONDS = 5
-
-
-def processor_seconds(pid):
-    """Of a process and of its children, living or ended."""
-    try:
-        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    except OSError:
-        return 0
-    own = sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
-    return own + sum(map(processor_seconds, children))
 
 
 def store_figures(url, folder):

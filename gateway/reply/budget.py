@@ -35,7 +35,9 @@ class Window:
         """In flight or reserved."""
         self.waiting = 0
         self.queue = asyncio.Lock()
-        self.drawing = asyncio.Lock()
+        self.drawn = asyncio.Event()
+        """Set unless a block is being drawn from the ledger."""
+        self.drawn.set()
         self.ends: deque[float] = deque()
         self.updaters: dict[int, float] = {}
         """When each reply that shares it last showed progress, oldest first."""
@@ -202,29 +204,35 @@ class Budgets:
         return slot
 
     async def _from_stock(self, window: Window) -> bool:
-        async with window.drawing:
-            now = time.monotonic()
-            if not window.stock or now >= window.stock_until:
-                # A block that ran out early doubles, and one that went stale shrinks to its use.
-                wanted = (
-                    2 * window.block if now < window.stock_until else window.block - window.stock
-                )
-                wanted = max(1, min(wanted, window.count // 20))
-                good_for = max(window.seconds / 60, min(1, window.seconds / 4))
-                room = window.free() + window.used_elsewhere() + 1
-                seconds = 2 * good_for + window.seconds
-                try:
-                    window.elsewhere = await self._database.run(
-                        lambda sql: rates.draw(sql, window.name, self._node, wanted, room, seconds)
-                    )
-                except StoreUnavailable:
-                    if not self._database.shared:
-                        return True  # Answers go on, within what this node has counted itself.
-                    await asyncio.sleep(_STORE_AWAY_SECONDS)
-                    return False
-                window.block = window.stock = window.elsewhere.granted
-                window.stock_until = now + good_for
-            if not window.stock:
+        # Not a lock, which would let only one call through in each round of the event loop.
+        while not window.drawn.is_set():
+            await window.drawn.wait()
+        if not window.stock or time.monotonic() >= window.stock_until:
+            window.drawn.clear()
+            try:
+                await self._restock(window)
+            except StoreUnavailable:
+                if not self._database.shared:
+                    return True  # Answers go on, within what this node has counted itself.
+                await asyncio.sleep(_STORE_AWAY_SECONDS)
                 return False
-            window.stock -= 1
-            return True
+            finally:
+                window.drawn.set()
+        if not window.stock:
+            return False
+        window.stock -= 1
+        return True
+
+    async def _restock(self, window: Window) -> None:
+        now = time.monotonic()
+        # A block that ran out early doubles, and one that went stale shrinks to its use.
+        wanted = 2 * window.block if now < window.stock_until else window.block - window.stock
+        wanted = max(1, min(wanted, window.count // 20))
+        good_for = max(window.seconds / 60, min(1, window.seconds / 4))
+        room = window.free() + window.used_elsewhere() + 1
+        seconds = 2 * good_for + window.seconds
+        window.elsewhere = await self._database.run(
+            lambda sql: rates.draw(sql, window.name, self._node, wanted, room, seconds), urgent=True
+        )
+        window.block = window.stock = window.elsewhere.granted
+        window.stock_until = now + good_for

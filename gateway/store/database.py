@@ -14,6 +14,8 @@ from gateway.errors import OperatorError
 
 T = TypeVar("T")
 _statement = cache(text)
+# A commit's callers all go on in one round of the event loop, which must stay short.
+_MAX_BATCH = 32
 
 
 class StoreUnavailable(OperatorError):
@@ -39,6 +41,7 @@ class Transaction:
 
 Work = Callable[[Transaction], T]
 Outcome = tuple[Any, Exception | None]
+_Queued = tuple[Work[Any], asyncio.Future[Any]]
 
 
 class Holder(Protocol):
@@ -60,21 +63,25 @@ class Database:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="store")
-        self._waiting: list[tuple[Work[Any], asyncio.Future[Any]]] = []
+        self._urgent: list[_Queued] = []
+        self._waiting: list[_Queued] = []
         self._writer: asyncio.Task[None] | None = None
 
-    async def run(self, work: Work[T], guard: Work[None] | None = None) -> T:
+    async def run(
+        self, work: Work[T], guard: Work[None] | None = None, *, urgent: bool = False
+    ) -> T:
         """Run `work` atomically, with no other writer at once, and return when it is on disk.
 
         It runs on the store's thread, perhaps twice, so it must touch nothing but the store.
         It is done even if the caller is cancelled meanwhile. `guard` runs first, and may raise.
+        `urgent` work, which a platform or many replies wait for, skips the line.
         """
         if guard:
             work = partial(_guarded, guard, work)
         elif (holder := current_holder.get()) and holder.binds:
             return await holder.run(work)
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._waiting.append((work, future))
+        (self._urgent if urgent else self._waiting).append((work, future))
         if self._writer is None:
             self._writer = asyncio.create_task(self._write_batches())
         return await future
@@ -91,8 +98,8 @@ class Database:
 
     async def _write_batches(self) -> None:
         loop = asyncio.get_running_loop()
-        while self._waiting:
-            batch, self._waiting = self._waiting, []
+        while batch := self._urgent + self._waiting[:_MAX_BATCH]:
+            del self._urgent[:], self._waiting[:_MAX_BATCH]
             works = [work for work, _ in batch]
             outcomes = await loop.run_in_executor(self._thread, self._commit, works)
             for (_, future), (result, error) in zip(batch, outcomes, strict=True):

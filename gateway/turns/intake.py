@@ -52,7 +52,7 @@ class Intake:
                 batch.add(event)
             return batch
 
-        batch = await self._database.run(store)
+        batch = await self._database.run(store, urgent=True)
         for write_log in batch.logs:
             write_log()
         await self._workers.announce(batch.lanes)
