@@ -1,6 +1,7 @@
 """What MCP and A2A have in common: their callers are programs that speak for a person."""
 
 import asyncio
+import gc
 import sys
 from collections.abc import Mapping, Sequence
 from importlib import import_module
@@ -25,6 +26,8 @@ async def load(module: str) -> ModuleType:
     if module not in _loaded:
         await asyncio.to_thread(import_module, module)
         _loaded.add(module)
+        if gc.get_freeze_count():  # As `serve` does for the imports of its start.
+            gc.freeze()
     return sys.modules[module]
 
 
