@@ -23,7 +23,11 @@ def _count(text):
 
 
 def _arguments():
-    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser = argparse.ArgumentParser(
+        prog="python -m benchmarks",
+        description=__doc__,
+        epilog="`python -m benchmarks wide` times large and unusual inputs instead.",
+    )
     parser.add_argument("workloads", nargs="*", help=f"by default all: {', '.join(WORKLOADS)}")
     parser.add_argument("--alone", action="store_true", help="run Threadline without the peers")
     parser.add_argument("--rounds", type=_count, default=1, help="report the median of so many")
@@ -73,6 +77,10 @@ def _capacity(counts, rounds):
 
 
 def main():
+    if sys.argv[1:2] == ["wide"]:
+        from benchmarks.wide.__main__ import main as wide
+
+        sys.exit(wide(sys.argv[2:]))
     arguments = _arguments()
     if arguments.capacity is not None:
         return _capacity(arguments.capacity or CROWDS, arguments.rounds)

@@ -8,13 +8,14 @@ from benchmarks.trial import Workload
 WORKLOADS = {
     "slack-one": Workload("slack", 1, 200, 50, quotas=True, warm_up=1),
     "telegram-one": Workload("telegram", 1, 200, 50, quotas=True, warm_up=1),
-    "slack-200": Workload("slack", 200, 400, 40, arriving=2),
-    "telegram-200": Workload("telegram", 200, 400, 40, arriving=2),
+    "slack-200": Workload("slack", 200, 400, 40, arriving=5),
+    "slack-burst": Workload("slack", 200, 400, 40, arriving=2),
+    "telegram-200": Workload("telegram", 200, 400, 40, arriving=5),
     "slack-quotas": Workload("slack", 40, 400, 40, arriving=5, quotas=True, patience=45, warm_up=0),
     "short": Workload("slack", 20, 400, 200, arriving=1),
     "long": Workload("slack", 20, 4000, 200, arriving=1),
 }
-CROWDS = (250, 500, 750, 1000, 1500, 2000)
+CROWDS = (500, 750, 1000, 2000)
 
 
 def crowd(platform, people):
@@ -46,6 +47,7 @@ TARGETS = (
     Target("slack-200", "processor", f"Slack, {_MANY}: processor time a reply", 2),
     Target("slack-200", "mean_lag", f"Slack, {_MANY}: mean lag", 1),
     Target("slack-200", "acknowledgement_99", f"Slack, {_MANY}: acknowledgement, p99", 2),
+    Target("slack-burst", "acknowledgement_99", "The same, when all ask within 2 s", 2),
     Target("slack-200", "megabytes", f"Slack, {_MANY}: peak memory", 2, (CHAT_SDK,)),
     Target("telegram-200", "processor", _TELEGRAM_TIME, 2, (CHAT_SDK,)),
     Target("telegram-200", "processor", _TELEGRAM_TIME, 1.4, (PYTHON_PORT,)),

@@ -61,7 +61,7 @@ def _migrate_apart(settings: Settings) -> None:
 def _calm_the_collector() -> None:
     """Collections hold up the event loop, and what imports and replies make has few cycles."""
     gc.freeze()
-    gc.set_threshold(5000, 3, 25)
+    gc.set_threshold(2000, 1, 100)
 
 
 def require_a_way_in(config: Config) -> None:

@@ -25,12 +25,14 @@ from gateway.reply.answer import wait_at_most
 from gateway.reply.part import Part, Reply
 from gateway.reply.posted import PostedPart
 from gateway.reply.streamed import StreamedPart, StreamTooOld, close_as_it_stands
+from runtime.tap import Tap
 
 log = logging.getLogger(__name__)
 
 _SHRINK = 0.6
 _SMALLEST_SCALE = 0.01
 _NO_QUOTA_SECONDS = 1
+_TICK_SECONDS = 0.02
 
 
 class Writer:
@@ -117,7 +119,8 @@ class Writer:
         if following := part.operation:
             self._sharing = line.chat.rates(following)
             share = line.budgets.fair_interval(self._sharing, id(self))
-            self._update_at = now + max(part.interval, share)
+            allowed_at = time.monotonic() + line.spare_in(following)
+            self._update_at = _next_tick(max(now + max(part.interval, share), allowed_at))
 
     async def _next_message(self, page: Page) -> None:
         record = self._record
@@ -168,3 +171,8 @@ class Writer:
             waited = time.time() - self._answer.awaited_since
             account.metrics.first_text.labels(account.name).observe(waited)
             self._answer.awaited_since = 0
+
+
+def _next_tick(at: float) -> float:
+    """A crowd's updates go in groups, which costs less than waking up for each."""
+    return (at // _TICK_SECONDS + 1) * _TICK_SECONDS if Tap.is_crowded() else at
