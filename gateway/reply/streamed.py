@@ -174,6 +174,7 @@ async def close_as_it_stands(reply: Reply) -> None:
                 Operation.STREAM_CLOSE,
                 lambda: streams.close(message.id, Frame(1, text, ""), record.tag),
             )
-    record.streaming, record.closing_text = False, None
+    # A stream that held only steps stays marked as empty, to be deleted if nothing replaces it.
+    record.streaming, record.closing_text = False, "" if record.closing_text == "" else None
     record.send_ended()
     await reply.save()

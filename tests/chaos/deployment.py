@@ -4,6 +4,7 @@
 """
 
 import asyncio
+import time
 
 from tests.support.process import GatewayProcess
 
@@ -32,15 +33,21 @@ class OneMachine:
         await self._gateway.start()
 
     async def crash(self, chance):
-        """`kill -9` one process, and return once its successor listens. `chance` is a `Random`."""
+        """`kill -9` one process, and return once its successor listens. `chance` is a `Random`.
+
+        Returns the times of any further kills.
+        """
+        further = []
         await self._gateway.end()
         await self._gateway.launch()
         if chance.random() < 0.1:
-            # This one dies too, somewhere in its start-up.
+            # This one dies too, in its start-up or just after.
             await asyncio.sleep(chance.uniform(0.2, 2))
+            further.append(time.time())
             await self._gateway.end()
             await self._gateway.launch()
         await self._gateway.listening()
+        return further
 
     async def close(self):
         await self._gateway.close()

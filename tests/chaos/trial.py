@@ -67,7 +67,7 @@ class Trial:
                 await asyncio.sleep(seconds / count)
             await asyncio.sleep(0 if count else seconds)
             self.kills.append(time.time())
-            await self.deployment.crash(chance)
+            self.kills += await self.deployment.crash(chance) or []
 
     async def soak(self, minutes):
         """Returns the megabytes in use in each tenth of the time."""

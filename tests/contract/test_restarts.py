@@ -77,3 +77,14 @@ async def test_a_deploy_lets_the_reply_finish_and_leaves_the_rest(start, platfor
     await world.settle()
     assert "You said: second" in room.text
     assert len(world.agent.runs) == 2
+
+
+async def test_a_reply_that_showed_only_progress_leaves_no_empty_message(start):
+    world = await start("teams", THREADLINE_GRACE_SECONDS="0")
+    world.agent.will(tool("pay", seconds=100))
+    room = world.sim.room()
+    await world.sim.say(room, "pay the bill")
+    await asyncio.sleep(5)
+    await world.restart()
+    await world.settle()
+    assert ["restarted" in message.text for message in room.answers] == [True]
