@@ -39,11 +39,20 @@ def install_peers():
     uv = (sys.executable, "-m", "uv", "--quiet")
     commands = [(*npm, *quietly, *NODE_PACKAGES)]
     if not _PYTHON.exists():
-        commands.append((*uv, "venv", "--python", ">=3.12", _PYTHON))
+        commands.append((*uv, "venv", "--python", _newer_python(), _PYTHON))
     commands.append((*uv, "pip", "install", "--python", _PYTHON / "bin/python", PYTHON_PACKAGE))
     for command in commands:
         if subprocess.run(command, stdout=subprocess.DEVNULL).returncode:
             sys.exit("The peers could not be installed. They need Node 20 and Python 3.12.")
+
+
+def _newer_python():
+    """The port needs 3.12. pyenv's shims fail for a version that is installed but not selected."""
+    if shutil.which("pyenv"):
+        found = subprocess.run(("pyenv", "prefix", "3.12"), capture_output=True, text=True)
+        if not found.returncode:
+            return f"{found.stdout.strip()}/bin/python"
+    return ">=3.12"
 
 
 def processor_seconds(pid):
