@@ -28,8 +28,8 @@ class SigningKey:
         self.endorsements: list[str] = jwk.get("endorsements") or []
 
     @cached_property
-    def public_key(self) -> Any:
-        return jwt.PyJWK(self._jwk, "RS256").key
+    def public_key(self) -> jwt.PyJWK:
+        return jwt.PyJWK(self._jwk, "RS256")
 
 
 class SigningKeys:

@@ -13,8 +13,9 @@ _STRANGER = -1
 
 
 @cache
-def _private_key(number: int) -> rsa.RSAPrivateKey:
-    return rsa.generate_private_key(public_exponent=65537, key_size=2048)
+def _private_key(number: int) -> jwt.PyJWK:
+    key = rsa.generate_private_key(public_exponent=65537, key_size=2048)
+    return jwt.PyJWK(RSAAlgorithm.to_jwk(key, as_dict=True), "RS256")
 
 
 class Issuer:
@@ -32,7 +33,7 @@ class Issuer:
     def jwks(self) -> dict[str, Any]:
         keys = [
             {
-                **RSAAlgorithm.to_jwk(_private_key(number).public_key(), as_dict=True),
+                **RSAAlgorithm.to_jwk(_private_key(number).key.public_key(), as_dict=True),
                 "kid": f"key-{number}",
                 "use": "sig",
                 "alg": "RS256",
