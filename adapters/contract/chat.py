@@ -176,6 +176,8 @@ class Prompter(ABC):
     """For `Prompt.text`, in UTF-8 bytes. The gateway sends longer details as messages first."""
     forms: bool = False
     """It can draw `Prompt.inputs`. Otherwise the gateway asks one field at a time."""
+    takes_lead: bool = False
+    """It can draw `Prompt.lead`, which saves a message. Only for a chat that shows no progress."""
 
     @abstractmethod
     async def show(self, prompt: Prompt, tag: str) -> str:

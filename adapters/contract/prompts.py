@@ -53,8 +53,11 @@ class Prompt:
     """Only for a `Prompter` that declares `forms`."""
     hint: str = ""
     """A last, quiet line that says how to answer by typing."""
+    lead: str = ""
+    """The answer that comes before it, for a `Prompter` that `takes_lead`. This alone is not plain
+    text: it is already rendered in the chat's first format."""
 
     @property
     def text(self) -> str:
         """All its words, for platforms and notifications that take nothing richer."""
-        return "\n\n".join(filter(None, (self.title, self.body, self.code, self.hint)))
+        return "\n\n".join(filter(None, (self.lead, self.title, self.body, self.code, self.hint)))

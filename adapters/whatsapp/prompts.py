@@ -19,6 +19,7 @@ class InteractivePrompter(Prompter):
     max_buttons = 10
     # Markup can take a body past this, but not past the 4,096 that a list allows.
     max_text = _BUTTON_BODY
+    takes_lead = True
 
     def __init__(self, chat: MetaChat) -> None:
         self._chat = chat
@@ -44,7 +45,8 @@ def _body(prompt: Prompt) -> str:
         textwrap.indent(prompt.code, "    "),
         literal(prompt.hint),
     )
-    return "\n\n".join(render(block, WHATSAPP) for block in blocks if block)
+    rendered = (render(block, WHATSAPP) for block in blocks if block)
+    return "\n\n".join(filter(None, (prompt.lead, *rendered)))
 
 
 def _reply_buttons(buttons: Sequence[Button]) -> Json:

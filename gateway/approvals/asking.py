@@ -31,6 +31,8 @@ class Presentation(BaseModel):
     """The key of the event that gave the latest of them."""
     drawn_step: int | None = None
     """The step whose prompt is in the chat."""
+    holds_answer: bool = False
+    """The agent's answer went out in the prompt's message."""
     message_id: str = ""
     sending_since: float = 0
     shown_at: float = 0
@@ -67,6 +69,11 @@ class Asking:
     @property
     def step(self) -> int:
         return self.shown.step
+
+    @property
+    def tag(self) -> str:
+        """Of the send that shows this step."""
+        return f"{self.asked.id}-{self.step}"
 
     @property
     def next_field(self) -> FormField | None:

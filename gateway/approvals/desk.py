@@ -1,5 +1,6 @@
 """A conversation's open prompts. Only its own lane changes them, so no two answers race."""
 
+import logging
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,7 +19,9 @@ from gateway.approvals.drawing import as_markdown, outcome_of, summary
 from gateway.approvals.presenter import Presenter
 from gateway.approvals.reading import Given, read_typed
 from gateway.queue.job import SetAside
+from gateway.reply.answer import Answer
 from gateway.reply.busy import clear_status
+from gateway.reply.delivery import say
 from gateway.reply.line import Line
 from gateway.store import conversations, jobs
 from gateway.store.conversations import ConversationState
@@ -32,6 +35,12 @@ from gateway.turns.turn import CHECKPOINT, Turn
 from runtime.approvals import Asked
 from runtime.errors import InvalidAnswer
 
+log = logging.getLogger(__name__)
+
+_NO_APPROVER = (
+    "The agent needs an approver's answer to go on, but no approver can see this conversation, "
+    "so I have refused it. An approver has to make this request, or see it in a group."
+)
 # Platforms round their times, and their clocks drift from ours.
 _CLOCK_SLACK_SECONDS = 2
 # No platform delivers later, so an older time is not the time of writing.
@@ -39,10 +48,10 @@ _LATEST_DELIVERY_SECONDS = 8 * 86_400
 
 
 class Closing(BaseModel):
-    """A job that withdraws the prompts: for a stop, or else if they have expired."""
+    """A job that withdraws the prompts. For an `expiry`, only if their time has come."""
 
     conversation: Conversation
-    stop: bool = False
+    cause: Literal["expiry", "stop", "no approver"]
     by: Sender | None = None
 
     def job(self, account: Account, key: str, due_at: float = 0) -> NewJob:
@@ -61,16 +70,34 @@ class Desk:
         self._presenter = Presenter(line)
 
     async def present(self, turn: Turn) -> None:
-        job = self._line.job
+        job, answerable = self._line.job, self._is_answerable(turn)
         if not job.stopped.is_set():
             with suppress(Permanent):  # The answer's own delivery has recorded that.
-                await self._presenter.show(await self._take_up(turn))
+                if answerable:
+                    await self._presenter.show(await self._take_up(turn))
+                elif self._line.chat.prompter:
+                    await say(self._line, _NO_APPROVER, "no approver")
         if job.stopped.is_set():
-            closing = Closing(conversation=turn.conversation, stop=True)
-            await self._services.workers.add(closing.job(self._account, job.reference))
+            closing = Closing(conversation=turn.conversation, cause="stop")
+        elif not answerable:
+            log.warning("%s: a prompt is refused, as no approver can see the chat", job.reference)
+            closing = Closing(conversation=turn.conversation, cause="no approver")
+        else:
+            return
+        await self._services.workers.add(closing.job(self._account, job.reference))
+
+    async def present_with(self, turn: Turn, answer: Answer) -> bool:
+        """Send a short answer inside its prompt, where the chat takes that. True if it went."""
+        prompter = self._line.chat.prompter
+        if not (prompter and prompter.takes_lead and self._is_answerable(turn)) or answer.files:
+            return False
+        pending = await self._take_up(turn)
+        return bool(pending) and await self._presenter.show_with(prompter, pending, answer.text)
 
     async def prompts_as_text(self, turn: Turn) -> str:
         """For a chat without buttons, where the prompts end the answer itself."""
+        if not self._is_answerable(turn):
+            return _NO_APPROVER
         due = self._presenter.due(await self._take_up(turn))
         for asking, _ in due:
             await self._presenter.mark_shown(asking)
@@ -162,6 +189,11 @@ class Desk:
         ]
         return [asking for asking in loaded if asking]
 
+    def _is_answerable(self, turn: Turn) -> bool:
+        """Nobody but the requester sees a direct chat."""
+        is_shared, requester = turn.conversation.kind != "direct", turn.requester
+        return is_shared or self._account.may_answer(requester, requester.id)
+
     async def _take_up(self, turn: Turn) -> list[Asking]:
         askings = []
         for asked in await self._approvals.open(turn.session_id):
@@ -249,7 +281,7 @@ class Desk:
             await self._services.workers.add(notice)
 
     async def _schedule_expiry(self, asked: Asked, at: float) -> None:
-        closing = Closing(conversation=self._line.conversation)
+        closing = Closing(conversation=self._line.conversation, cause="expiry")
         await self._services.workers.add(closing.job(self._account, f"{asked.id} {at}", at))
 
 

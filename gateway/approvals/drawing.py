@@ -174,9 +174,13 @@ def as_markdown(prompt: Prompt) -> str:
     return "\n\n".join(filter(None, (title, literal(prompt.body), code, literal(prompt.hint))))
 
 
+def fits(prompt: Prompt, max_text: int) -> bool:
+    return len(prompt.text.encode()) <= max_text
+
+
 def fitted(prompt: Prompt, max_text: int) -> tuple[str, Prompt]:
     """Markdown to send first, if any, and a prompt that fits. Nothing is approved unseen."""
-    if len(prompt.text.encode()) <= max_text:
+    if fits(prompt, max_text):
         return "", prompt
     title = prompt.title.encode()[: max_text // 2].decode(errors="ignore")
     return as_markdown(prompt), replace(prompt, title=title, body="See above.", code="", hint="")

@@ -117,8 +117,10 @@ class ClosingHandler(ChatHandler):
         line = await self._services.line(job, closing.conversation)
         desk = Desk(self._services, line)
         askings = await desk.askings(state)
-        if closing.stop:
+        if closing.cause == "stop":
             await desk.withdraw(state, "cancelled", closing.by, wholly=True)
             await tell(line, wording.STOPPED)
+        elif closing.cause == "no approver":
+            await desk.withdraw(state, "cancelled")
         elif has_expired(askings) or any(each.asked.status == "expired" for each in askings):
             await desk.withdraw(state, "expired")

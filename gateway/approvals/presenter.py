@@ -3,12 +3,14 @@
 import logging
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from adapters.contract.chat import ClosingPrompter, Operation, Prompter
 from adapters.contract.errors import BadMarkup, Permanent, PlatformError, TooLong
 from adapters.contract.prompts import Prompt
+from adapters.markdown import render
 from gateway.approvals.asking import Asking
-from gateway.approvals.drawing import as_markdown, fitted, is_stepwise, prompt_for
+from gateway.approvals.drawing import as_markdown, fits, fitted, is_stepwise, prompt_for
 from gateway.backoff import FEW_FAULTS
 from gateway.reply.delivery import say
 from gateway.reply.line import Line
@@ -34,12 +36,20 @@ class Presenter:
         for asking, prompt in self.due(pending):
             if asking.shown.drawn_step == asking.step:
                 continue
-            name = f"{asking.asked.id}-{asking.step}"
-            if not (
-                self._chat.prompter and await self._draw(self._chat.prompter, asking, prompt, name)
-            ):
-                await say(self._line, as_markdown(prompt), f"prompt {name}")
+            prompter = self._chat.prompter
+            if not (prompter and await self._draw(prompter, asking, prompt)):
+                await say(self._line, as_markdown(prompt), f"prompt {asking.tag}")
             await self.mark_shown(asking)
+
+    async def show_with(self, prompter: Prompter, pending: Sequence[Asking], answer: str) -> bool:
+        """Send `answer` and the first prompt as one message. False if they must go apart."""
+        asking, prompt = self.due(pending)[0]
+        if asking.shown.drawn_step is None and len(answer) <= prompter.max_text:
+            prompt = replace(prompt, lead=render(answer, self._chat.formats[0].markup))
+            if fits(prompt, prompter.max_text) and await self._draw(prompter, asking, prompt):
+                asking.shown.holds_answer = True
+                await self.mark_shown(asking)
+        return asking.shown.holds_answer
 
     async def mark_shown(self, asking: Asking) -> None:
         shown = asking.shown
@@ -47,17 +57,14 @@ class Presenter:
         shown.shown_at = shown.shown_at or time.time()
         await asking.save(self._line.account)
 
-    async def _draw(self, prompter: Prompter, asking: Asking, prompt: Prompt, tag: str) -> bool:
+    async def _draw(self, prompter: Prompter, asking: Asking, prompt: Prompt) -> bool:
         """False if the platform refuses to draw it, which leaves asking in text."""
         details, prompt = fitted(prompt, prompter.max_text)
+        shown, tag = asking.shown, asking.tag
         if details:
             await say(self._line, details, f"details {tag}")
-        shown = asking.shown
-        in_doubt_since, shown.sending_since = (
-            shown.sending_since,
-            shown.sending_since or time.time(),
-        )
-        shown.message_id = ""
+        in_doubt_since = shown.sending_since
+        shown.sending_since, shown.message_id = in_doubt_since or time.time(), ""
         await asking.save(self._line.account)
 
         async def show() -> str:
@@ -71,6 +78,8 @@ class Presenter:
             )
         except (Permanent, TooLong, BadMarkup) as error:
             log.warning("%s: a prompt was refused: %s", self._line.job.reference, error)
+            shown.sending_since = 0
+            await asking.save(self._line.account)
             return False
         return True
 

@@ -33,7 +33,7 @@ class StopHandler(ChatHandler):
             await job.run(lambda sql: jobs.request_stop(sql, run.id))
             workers.stop(lane, run.id)
         else:
-            closing = Closing(conversation=stop.conversation, stop=True, by=stop.sender)
+            closing = Closing(conversation=stop.conversation, cause="stop", by=stop.sender)
             await workers.add(closing.job(account, stop.key))
         if notice:
             await workers.add(notice_job(account, stop.key, stop.conversation, notice))

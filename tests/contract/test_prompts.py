@@ -110,3 +110,21 @@ async def test_a_form_can_be_typed_in_one_message(world):
     room = await world.ask("book a hotel")
     await type_answer(world, room, "City: Oslo; nights: 3; Board: full")
     assert decisions(world.agent.runs[1]) == [("resolved", FILLED)]
+
+
+async def test_a_prompt_that_no_approver_can_see_is_refused_at_once(start, platform):
+    world = await start(platform, **{f"{platform.upper()}_APPROVERS": "vera@alder.example"})
+    room = await paused(world)
+    assert room.text.count("no approver can see this conversation") == 1
+    assert not any(message.buttons for message in room.answers)
+    await world.ask("approve", room)
+    assert [approved(run) for run in world.agent.runs] == [[], [False]]
+    assert room.text.endswith("You said: approve")
+
+
+async def test_an_approver_answers_their_own_prompt_in_a_direct_chat(world):
+    room = world.sim.room()
+    world.settings[f"{world.sim.name.upper()}_APPROVERS"] = room.person.id
+    await world.restart()
+    await choose(world, await paused(world, room), "Approve")
+    assert approved(world.agent.runs[1]) == [True]
