@@ -22,7 +22,7 @@ from gateway.logs import configure_logging
 from gateway.onboarding.registration import registering
 from gateway.server import serving
 from gateway.settings import Settings
-from gateway.store.opening import open_sqlite
+from gateway.store.sqlite import open_sqlite
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ def run_gateway(
 
 
 def _migrate_apart(settings: Settings) -> None:
-    """In a child, where that is safe, so that Alembic's 10 MB do not stay for the process's life.
+    """In a child, where that is safe, so that Alembic's 20 MB do not stay for the process's life.
 
     If it fails, opening the store here fails too, and says why.
     """
@@ -52,7 +52,7 @@ def _migrate_apart(settings: Settings) -> None:
         return
     if not (child := os.fork()):
         try:
-            open_sqlite(settings.data_dir).dispose()
+            open_sqlite(settings.data_dir).close()
         finally:
             os._exit(0)
     os.waitpid(child, 0)

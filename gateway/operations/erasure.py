@@ -80,7 +80,7 @@ def _halt(lane: str, people: set[str], sql: Transaction) -> list[tuple[int, str]
         # Without its lease, a worker can write nothing more.
         sql("DELETE FROM leases WHERE lane = :lane", lane=each)
         rows = sql("SELECT id, key, sender, state FROM jobs WHERE lane = :lane", lane=each)
-        for job, key, sender, state in rows.all():
+        for job, key, sender, state in rows:
             is_anothers = people and sender and sender not in people
             if state != "done" and not (is_anothers and state in ("waiting", "held", "context")):
                 jobs.finish(sql, job)
@@ -107,7 +107,7 @@ def _blank(found: list[int], sql: Transaction) -> None:
 def _erase_session(session_id: str, sql: Transaction) -> None:
     account = account_of(traces.lane_of_session(session_id))
     prompts = sql("SELECT id FROM prompts WHERE session_id = :id", id=session_id)
-    for key in map(presentation_key, prompts.scalars().all()):
+    for key in map(presentation_key, prompts.scalars()):
         sql("DELETE FROM memory WHERE account = :account AND key = :key", account=account, key=key)
     sql("DELETE FROM prompts WHERE session_id = :id", id=session_id)
     sql("DELETE FROM turns WHERE session_id = :id", id=session_id)
@@ -150,5 +150,5 @@ def _erase_keyed(sql: Transaction, account: str, name: str) -> None:
             account=account,
             text=containing(name),
         )
-        for key in filter(whole_word.search, keys.scalars().all()):
+        for key in filter(whole_word.search, keys.scalars()):
             sql(f"DELETE FROM {table} WHERE {where} AND {column} = :key", account=account, key=key)

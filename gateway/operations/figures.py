@@ -33,7 +33,7 @@ class StoreFigures(Collector):
         self._pending = sql(
             "SELECT count(*) FROM prompts WHERE status = 'pending' AND created_at > :since",
             since=now - prompt_seconds,
-        ).scalar_one()
+        ).scalar()
         pauses = sql(
             "SELECT account, expires_at FROM pauses WHERE scope = '' AND expires_at > :now", now=now
         )

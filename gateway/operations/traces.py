@@ -31,7 +31,7 @@ def of_person(sql: Transaction, name: str, account: str | None) -> Traces:
         )
         found += [(api_runs.lane_of(each), person) for each in threads.scalars()]
         lanes = sql("SELECT DISTINCT lane FROM jobs WHERE sender = :person", person=person)
-        for lane in map(main_lane, lanes.scalars().all()):
+        for lane in map(main_lane, lanes.scalars()):
             # Others keep a conversation whose agent never heard of this person.
             shared = sql("SELECT 1 FROM participants WHERE lane = :lane", lane=lane).first()
             (overheard if shared else found).append((lane, person))
@@ -71,7 +71,7 @@ def sessions(sql: Transaction, part: str = "") -> list[str]:
            UNION SELECT owner FROM files WHERE owner LIKE :text ESCAPE '!'""",
         text=containing(part),
     )
-    return list(rows.scalars())
+    return rows.scalars()
 
 
 def lane_of_session(session_id: str) -> str:
@@ -114,7 +114,7 @@ def _side_lanes(lane: str) -> tuple[str, ...]:
 def _sessions_of(sql: Transaction, person: str) -> list[str]:
     """Those in which they asked, or decided on another's prompt."""
     asked = sql("SELECT DISTINCT session_id FROM turns WHERE user_id = :person", person=person)
-    found = list(asked.scalars())
+    found = asked.scalars()
     prompts = sql(
         "SELECT session_id, body FROM prompts WHERE body LIKE :text ESCAPE '!'",
         text=containing(json.dumps(person, ensure_ascii=False)),

@@ -97,7 +97,7 @@ def batches(sql: Transaction, run: str, start: int, count: int) -> list[str]:
         start=start,
         n=count,
     )
-    return list(rows.scalars())
+    return rows.scalars()
 
 
 def watch(sql: Transaction, run: str) -> None:
@@ -115,12 +115,12 @@ def take_back(sql: Transaction, run: str) -> bool:
 def prune(sql: Transaction, ended_before: float, count: int) -> int:
     """Drop up to `count` old logs, after which their request ids are free. Returns how many."""
     old = sql("SELECT id FROM api_runs WHERE ended_at < :t LIMIT :n", t=ended_before, n=count)
-    return _drop(sql, list(old.scalars()))
+    return _drop(sql, old.scalars())
 
 
 def erase_session(sql: Transaction, session_id: str) -> None:
     runs = sql("SELECT id FROM api_runs WHERE session_id = :session", session=session_id)
-    _drop(sql, list(runs.scalars()))
+    _drop(sql, runs.scalars())
     sql("DELETE FROM api_messages WHERE session_id = :session", session=session_id)
     sql("DELETE FROM api_threads WHERE session_id = :session", session=session_id)
 
@@ -128,9 +128,9 @@ def erase_session(sql: Transaction, session_id: str) -> None:
 def erase_user(sql: Transaction, user_id: str) -> None:
     """Their threads, and their requests and the answers to them in the threads of others."""
     owned = sql("SELECT session_id FROM api_threads WHERE user_id = :user", user=user_id)
-    for session_id in list(owned.scalars()):
+    for session_id in owned.scalars():
         erase_session(sql, session_id)
-    _drop(sql, list(sql("SELECT id FROM api_runs WHERE user_id = :user", user=user_id).scalars()))
+    _drop(sql, sql("SELECT id FROM api_runs WHERE user_id = :user", user=user_id).scalars())
     sql("DELETE FROM api_messages WHERE user_id = :user", user=user_id)
 
 

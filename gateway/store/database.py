@@ -1,19 +1,17 @@
 """The connection to the store: one thread, with the commits of concurrent callers grouped."""
 
 import asyncio
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections import namedtuple
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from functools import cache, partial
 from typing import Any, Protocol, TypeVar
 
-from sqlalchemy import Connection, CursorResult, Engine, text
-from sqlalchemy.exc import DBAPIError, SQLAlchemyError
-
 from gateway.errors import OperatorError
 
 T = TypeVar("T")
-_statement = cache(text)
 # A commit's callers all go on in one round of the event loop, which must stay short.
 _MAX_BATCH = 32
 
@@ -30,13 +28,33 @@ class CommitInDoubt(StoreUnavailable):
     """What the work returned."""
 
 
-class Transaction:
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+class Rows(list[Any]):
+    """A statement's whole result, as named tuples."""
 
-    def __call__(self, sql: str, /, **values: object) -> CursorResult[*tuple[Any, ...]]:
+    rowcount = 0
+    """How many rows the statement changed."""
+
+    def __init__(self, columns: Iterable[str] = (), rows: Iterable[Iterable[Any]] = ()) -> None:
+        super().__init__(map(_row_type(*columns)._make, rows))
+
+    def first(self) -> Any:
+        return self[0] if self else None
+
+    def scalar(self) -> Any | None:
+        return self[0][0] if self else None
+
+    def scalars(self) -> list[Any]:
+        return [row[0] for row in self]
+
+
+@cache
+def _row_type(*columns: str) -> Any:
+    return namedtuple("Row", columns, rename=True)
+
+
+class Transaction(Protocol):
+    def __call__(self, sql: str, /, **values: object) -> Rows:
         """Run SQL that both SQLite and PostgreSQL accept, with `:name` parameters."""
-        return self._connection.execute(_statement(sql), values)
 
 
 Work = Callable[[Transaction], T]
@@ -56,12 +74,11 @@ class Holder(Protocol):
 current_holder: ContextVar[Holder | None] = ContextVar("current_holder", default=None)
 
 
-class Database:
+class Database(ABC):
     shared = False
     """Whether other nodes may be using the same store."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="store")
         self._urgent: list[_Queued] = []
         self._waiting: list[_Queued] = []
@@ -93,7 +110,7 @@ class Database:
 
     async def close(self) -> None:
         await self.settle()
-        await asyncio.get_running_loop().run_in_executor(self._thread, self._engine.dispose)
+        await asyncio.get_running_loop().run_in_executor(self._thread, self._disconnect)
         self._thread.shutdown()
 
     async def _write_batches(self) -> None:
@@ -118,19 +135,14 @@ class Database:
             if len(works) > 1:
                 # One caller's failure must not cost the others their writes.
                 return [outcome for work in works for outcome in self._commit([work])]
-            if isinstance(error, SQLAlchemyError):
-                return [(None, StoreUnavailable(cause_of(error)))]
             return [(None, error)]
 
+    @abstractmethod
     def _transact(self, works: list[Work[Any]]) -> list[Outcome]:
-        with self._engine.begin() as connection:
-            transaction = Transaction(connection)
-            return [(work(transaction), None) for work in works]
+        """Do all of them in one transaction, or raise and do none."""
 
-
-def cause_of(error: SQLAlchemyError) -> str:
-    """Only the first line, since the rest can quote the row."""
-    return str(error.orig if isinstance(error, DBAPIError) else error).partition("\n")[0]
+    @abstractmethod
+    def _disconnect(self) -> None: ...
 
 
 def _guarded(guard: Work[None], work: Work[T], sql: Transaction) -> T:

@@ -53,7 +53,7 @@ class SqlFiles:
 
     async def erase(self, owner: str) -> None:
         rows = await self._database.run(
-            lambda sql: sql("SELECT id FROM files WHERE owner = :owner", owner=owner).all()
+            lambda sql: sql("SELECT id FROM files WHERE owner = :owner", owner=owner)
         )
         await self.delete([row.id for row in rows])
 

@@ -70,7 +70,7 @@ def load(sql: Transaction, account: str, lane: str, sender: str) -> tuple[int, i
         lane=lane,
         sender=sender,
         since=time.time() - 60,
-    ).one()
+    ).first()
     return waiting, recent
 
 
@@ -156,15 +156,13 @@ def stopped_lanes(sql: Transaction) -> list[tuple[str, int]]:
 def unattended_lanes(sql: Transaction, waited: float = 0) -> list[str]:
     """Lanes with no live lease and work at least `waited` seconds old, the oldest first."""
     now = time.time()
-    return list(
-        sql(
-            f"""SELECT lane FROM jobs WHERE {_READY} AND NOT EXISTS
-                    (SELECT 1 FROM leases WHERE leases.lane = jobs.lane AND expires_at > :now)
-                GROUP BY lane HAVING min(received_at) <= :arrived ORDER BY min(id)""",
-            now=now,
-            arrived=now - waited if waited else math.inf,
-        ).scalars()
-    )
+    return sql(
+        f"""SELECT lane FROM jobs WHERE {_READY} AND NOT EXISTS
+                (SELECT 1 FROM leases WHERE leases.lane = jobs.lane AND expires_at > :now)
+            GROUP BY lane HAVING min(received_at) <= :arrived ORDER BY min(id)""",
+        now=now,
+        arrived=now - waited if waited else math.inf,
+    ).scalars()
 
 
 def checkpoints(sql: Transaction, job: int) -> dict[str, str]:

@@ -2,14 +2,15 @@
 
 import secrets
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from pydantic import SecretStr
-from sqlalchemy import Connection, CursorResult, Engine, create_engine
+from sqlalchemy import Connection, Engine, create_engine, text
 from sqlalchemy.exc import DBAPIError
 
 from gateway.errors import OperatorError
@@ -18,11 +19,12 @@ from gateway.store.database import (
     CommitInDoubt,
     Database,
     Outcome,
+    Rows,
     StoreUnavailable,
     Transaction,
     Work,
-    cause_of,
 )
+from gateway.store.schema import is_current, upgrade
 
 _VARIABLE = "THREADLINE_DATABASE_URL"
 _FORM = "postgresql://user:password@host:5432/database"
@@ -36,6 +38,7 @@ _CONNECT_SECONDS = 3
 # Callers that queued up behind a failure share it, instead of each waiting for their own.
 _AWAY_SECONDS = 0.25
 _FORGET_WRITERS_SECONDS = 7 * 86_400
+_statement = cache(text)
 
 
 def _begin(hold_seconds: int, statement_seconds: int) -> str:
@@ -65,9 +68,21 @@ class _Link(psycopg.Connection[Any]):
             raise psycopg.OperationalError("the server does not answer") from None
 
 
-class PostgresTransaction(Transaction):
-    def __call__(self, sql: str, /, **values: object) -> CursorResult[*tuple[Any, ...]]:
-        return super().__call__(sql, **{name: storable(each) for name, each in values.items()})
+class PostgresTransaction:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def __call__(self, sql: str, /, **values: object) -> Rows:
+        values = {name: storable(each) for name, each in values.items()}
+        result = self._connection.execute(_statement(sql), values)
+        rows = Rows(result.keys(), result) if result.returns_rows else Rows()
+        rows.rowcount = result.rowcount
+        return rows
+
+
+def cause_of(error: DBAPIError) -> str:
+    """Only the first line, since the rest can quote the row."""
+    return str(error.orig).partition("\n")[0]
 
 
 def storable(value: Any) -> Any:
@@ -75,7 +90,7 @@ def storable(value: Any) -> Any:
     return value.replace("\0", "\ufffd") if isinstance(value, str) else value
 
 
-def open_postgres(url: SecretStr, migrate: Callable[[Connection], None]) -> Engine:
+def open_postgres(url: SecretStr) -> Engine:
     parse_address(_VARIABLE, url, dict.fromkeys(("postgresql", "postgres"), _FORM))
     try:
         given = conninfo_to_dict(url.get_secret_value())
@@ -100,8 +115,10 @@ def open_postgres(url: SecretStr, migrate: Callable[[Connection], None]) -> Engi
     )
     try:
         with alone(engine) as connection:
-            migrate(connection)
-            PostgresTransaction(connection)(
+            sql = PostgresTransaction(connection)
+            if not (sql("SELECT to_regclass('alembic_version')").scalar() and is_current(sql)):
+                upgrade(connection)
+            sql(
                 "DELETE FROM commits WHERE written_at < :old",
                 old=time.time() - _FORGET_WRITERS_SECONDS,
             )
@@ -132,7 +149,8 @@ class SharedDatabase(Database):
     shared = True
 
     def __init__(self, engine: Engine) -> None:
-        super().__init__(engine)
+        super().__init__()
+        self._engine = engine
         self._name = secrets.token_hex(8)
         self._number = 0
         self._doubts: list[CommitInDoubt] = []
@@ -149,6 +167,9 @@ class SharedDatabase(Database):
                 if error.doubts:
                     return [(None, doubt) for doubt in error.doubts]
         return [(None, StoreUnavailable(cause)) for _ in works]
+
+    def _disconnect(self) -> None:
+        self._engine.dispose()
 
     def _see_through(self, works: list[Work[Any]]) -> list[Outcome]:
         """A connection that has merely been dropped, as by a restart, costs the callers nothing."""
@@ -180,7 +201,7 @@ class SharedDatabase(Database):
                 connection.exec_driver_sql(self._numbered_commit())
         except DBAPIError as error:
             if began and not error.connection_invalidated:
-                raise
+                raise StoreUnavailable(cause_of(error)) from None
             cause = f"the database is unavailable: {cause_of(error)}"
             doubts = [CommitInDoubt(cause) for _ in results or ()]
             for doubt, result in zip(doubts, results or (), strict=True):

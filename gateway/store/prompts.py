@@ -56,7 +56,7 @@ class SqlPrompts:
 
     async def count_pending(self) -> int:
         count: int = await self._database.run(
-            lambda sql: sql("SELECT COUNT(*) FROM prompts WHERE status = 'pending'").scalar_one()
+            lambda sql: sql("SELECT COUNT(*) FROM prompts WHERE status = 'pending'").first()[0]
         )
         return count
 

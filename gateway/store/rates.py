@@ -29,7 +29,7 @@ def draw(sql: Transaction, budget: str, node: str, wanted: int, room: int, secon
         budget=budget,
         node=node,
         now=now,
-    ).one()
+    ).first()
     granted = max(0, min(wanted, room - elsewhere))
     if granted:
         sql(

@@ -8,8 +8,6 @@ from contextlib import suppress
 from copy import deepcopy
 from typing import Any
 
-from sqlalchemy import Row
-
 from gateway.store.checkpoint import write_with_answer
 from gateway.store.database import Database, Transaction
 from runtime.files import File, FileStore
@@ -92,7 +90,7 @@ def _media(messages: Sequence[Json]) -> list[Json]:
 
 def _read(
     sql: Transaction, session_id: str, limits: Limits
-) -> tuple[Session, list[tuple[Row[Any], Json]]]:
+) -> tuple[Session, list[tuple[Any, Json]]]:
     body = sql("SELECT body FROM sessions WHERE id = :id", id=session_id).scalar()
     if body is None:
         return Session(session_id), []
@@ -106,6 +104,6 @@ def _read(
         "SELECT number, user_id, body FROM turns WHERE session_id = :id"
         " ORDER BY number DESC LIMIT :count",
         id=session_id,
-        count=session.window(sizes.scalars().all(), limits),
+        count=session.window(sizes.scalars(), limits),
     )
-    return session, [(row, json.loads(row.body)) for row in reversed(rows.all())]
+    return session, [(row, json.loads(row.body)) for row in reversed(rows)]

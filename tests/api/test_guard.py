@@ -95,6 +95,6 @@ async def test_no_session_id_reaches_a_chat(open_api):
     api = await open_api("telegram")
     await api.world.ask("a secret")
     query = "SELECT id FROM sessions UNION SELECT lane FROM conversations"
-    for name in await api.world.gateway.database.run(lambda sql: sql(query).scalars().all()):
+    for name in await api.world.gateway.database.run(lambda sql: sql(query).scalars()):
         await api.chat("tell me", name)
     assert [len(run["messages"]) for run in api.agent.runs] == [1, 1, 1]

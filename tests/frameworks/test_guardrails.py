@@ -25,7 +25,7 @@ def all_ever_shown(room):
 
 
 async def saved_turns(world):
-    rows = await world.gateway.database.run(lambda sql: sql("SELECT body FROM turns").all())
+    rows = await world.gateway.database.run(lambda sql: sql("SELECT body FROM turns"))
     return "".join(row.body for row in rows)
 
 

@@ -129,7 +129,7 @@ async def test_a_queue_that_no_worker_takes_from_is_not_ready(start, call, monke
 
 async def test_a_store_that_cannot_be_written_is_not_ready(start, call, figure):
     world = await start("telegram", THREADLINE_METRICS_TOKEN=TOKEN)
-    await world.gateway.database.run(lambda sql: sql("PRAGMA busy_timeout = 1").all())
+    await world.gateway.database.run(lambda sql: sql("PRAGMA busy_timeout = 1"))
     with closing(sqlite3.connect(world.folder / "threadline.db")) as other:
         other.execute("BEGIN IMMEDIATE")
         assert await call(world, "/readyz") == (503, "the store cannot be written")

@@ -33,7 +33,7 @@ def questions(run):
 
 
 async def rows(database, query):
-    return await database.run(lambda sql: sql(query).scalars().all())
+    return await database.run(lambda sql: sql(query).scalars())
 
 
 async def test_the_agent_is_told_who_speaks_and_where(connect, agent):

@@ -61,7 +61,7 @@ async def test_a_failing_write_is_undone_and_costs_its_batch_nothing(database):
     outcomes = await asyncio.gather(*map(database.run, works), return_exceptions=True)
     assert [type(each) for each in outcomes] == [bool, StoreUnavailable, KeyError, bool]
     assert "secret words" not in str(outcomes[1])
-    keys = await database.run(lambda sql: sql("SELECT key FROM jobs ORDER BY id").scalars().all())
+    keys = await database.run(lambda sql: sql("SELECT key FROM jobs ORDER BY id").scalars())
     assert keys == ["1", "2"]
 
 

@@ -1,4 +1,4 @@
-"""Alembic's entry point. `gateway.store.opening` passes it an open transaction."""
+"""Alembic's entry point. `gateway.store.schema` passes it an open transaction."""
 
 from alembic import context
 
