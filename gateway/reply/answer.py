@@ -58,6 +58,10 @@ class Answer:
         self.begin_section()
         self.append(text)
 
+    def clear(self) -> None:
+        """Drop text that went out another way, before the reply has shown any of it."""
+        self._chunks, self._length, self._section_start = [], 0, 0
+
     def set_step(self, step: Step) -> None:
         self.steps[step.id] = self.latest_step = step
         self.changed.set()

@@ -70,6 +70,8 @@ class Answering:
                 paused = ending.outcome == "paused"
                 if paused and not self._line.chat.prompter:
                     self._answer.add_section(await self._desk.prompts_as_text(self._turn))
+                elif paused and await self._desk.present_with(self._turn, self._answer):
+                    self._answer.clear()
                 self._answer.finish()
                 if completed:
                     tasks.create_task(self._deliver())
