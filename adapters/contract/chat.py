@@ -127,7 +127,8 @@ class Drafts(ABC):
     """Repeat the draft after this much silence, or it disappears."""
 
     @abstractmethod
-    async def show(self, tag: str, content: Content) -> None: ...
+    async def show(self, draft_id: int, content: Content) -> None:
+        """Each message's preview has its own id, from 1 to 2**31 - 1. A `Stop` can name it."""
 
 
 class Edits(ABC):

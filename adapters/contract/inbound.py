@@ -89,6 +89,8 @@ class Stop(BaseModel, frozen=True):
     conversation: Conversation
     sender: Sender | None
     """None where the platform does not say who pressed it."""
+    draft_id: int | None = None
+    """The draft that had the button, so that a late stop ends no other run."""
 
 
 class Receipt(BaseModel, frozen=True):

@@ -43,7 +43,7 @@ class Receiver:
             return await self._click(key, update.callback_query)
         if stopped := update.stopped_message_generation:
             conversation = await self._conversation(stopped.chat, stopped.message_thread_id)
-            return Stop(key=key, conversation=conversation, sender=None)
+            return Stop(key=key, conversation=conversation, sender=None, draft_id=stopped.draft_id)
         return None
 
     async def _message(self, key: str, post: Post) -> Message | None:

@@ -1,6 +1,5 @@
 """Messages, drafts, edits and the typing sign."""
 
-import zlib
 from collections.abc import Sequence
 from functools import partial
 
@@ -39,9 +38,9 @@ class TelegramDrafts(Drafts):
     def __init__(self, to: Destination) -> None:
         self._to = to
 
-    async def show(self, tag: str, content: Content) -> None:
+    async def show(self, draft_id: int, content: Content) -> None:
         parameters = text_parameters(content, draft=True)
-        parameters |= {"draft_id": zlib.crc32(tag.encode()) >> 1 or 1, "can_stop": True}
+        parameters |= {"draft_id": draft_id, "can_stop": True}
         method = "sendRichMessageDraft" if is_rich(content) else "sendMessageDraft"
         await self._to.signal(method, parameters, partial(self._refusal, content))
 

@@ -90,6 +90,7 @@ class CallbackQuery(BaseModel):
 
 class StoppedDraft(BaseModel):
     chat: Peer
+    draft_id: int | None = None
     message_thread_id: int | None = None
 
 

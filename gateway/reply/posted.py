@@ -16,6 +16,8 @@ log = logging.getLogger(__name__)
 _KEPT_EDITS = 2
 # The others come at growing intervals, so that they last through a long run.
 _EDIT_SPACING = 1.6
+# A draft's 31 bits hold the end of its job's id, and then which of the job's messages it is.
+_DRAFT_JOBS, _DRAFT_PARTS = 2**23, 2**8
 
 
 class PostedPart(Part):
@@ -62,11 +64,9 @@ class PostedPart(Part):
     async def show(self, page: Page) -> None:
         content = Content(self._with_status(page.text) or self._shown or "", self._format)
         if self._drafts and not self.record.message:
-            drafts = self._drafts
+            drafts, draft_id = self._drafts, _draft_id(self.line.job.row.id, self.record.sends)
             try:
-                await self.line.attempt(
-                    Operation.DRAFT, lambda: drafts.show(self.record.tag, content)
-                )
+                await self.line.attempt(Operation.DRAFT, lambda: drafts.show(draft_id, content))
             except (StreamClosed, Permanent):
                 self._drafts = self._shown = None
             else:
@@ -166,6 +166,14 @@ async def delete(reply: Reply, message: Sent) -> None:
     if edits := reply.line.chat.edits:
         with suppress(Permanent):
             await reply.line.persist(Operation.DELETE, lambda: edits.delete(message.id))
+
+
+def _draft_id(job_id: int, part: int) -> int:
+    return job_id % _DRAFT_JOBS * _DRAFT_PARTS + part % (_DRAFT_PARTS - 1) + 1
+
+
+def is_draft_of(job_id: int, draft_id: int) -> bool:
+    return draft_id // _DRAFT_PARTS == job_id % _DRAFT_JOBS
 
 
 def _edits_left(edits: Edits, message: Sent) -> float:

@@ -4,6 +4,7 @@ from adapters.contract.inbound import Stop
 from gateway import wording
 from gateway.approvals.desk import Closing
 from gateway.queue.job import Job
+from gateway.reply.posted import is_draft_of
 from gateway.store import conversations, jobs
 from gateway.turns.intake import notice_job
 from gateway.turns.services import ChatHandler
@@ -21,6 +22,10 @@ class StopHandler(ChatHandler):
         )
         # A stop that is handled late must not hit a run that was asked for after it.
         runs = [row for row in ahead if row.kind in _STOPPABLE and row.id < job.row.id]
+        if stop.draft_id is not None:
+            runs = [row for row in runs if is_draft_of(row.id, stop.draft_id)]
+            if not runs:
+                return
         run = max(runs, key=lambda row: row.attempts, default=None)
         paused = state is not None and state.paused_session
         requester = run.sender if run and run.kind == "message" else state and state.requester

@@ -218,6 +218,26 @@ async def test_the_stop_button_ends_the_run_and_keeps_the_text(telegram):
     assert not any(each.streaming for each in room.answers)
 
 
+@pytest.mark.parametrize("ending", [[], [approval()]])
+async def test_a_late_stop_leaves_the_next_answer_alone(telegram, ending):
+    world = await telegram()
+    sim, room = world.sim, world.sim.room()
+    world.agent.will(text(counted(10), pause=0.2))
+    await world.ask("count", room)
+    late = [
+        sim.update(stopped_message_generation={"chat": room.chat, "draft_id": room.draft_id})
+        for _ in range(2)
+    ]
+    world.agent.will(text(counted(30), pause=0.2), *ending)
+    await sim.say(room, "count again")
+    await until(lambda: "w12" in room.text)
+    for stop in late:  # One during the run, and one after it.
+        await sim.deliver(stop)
+        await world.settle()
+    assert counted(30) in room.text
+    assert "Stopped" not in room.text
+
+
 async def test_an_answer_follows_its_group_to_the_supergroup(telegram):
     world = await telegram()
     old = world.sim.basic_group()
