@@ -14,8 +14,8 @@ _STATUS_LENGTH = 200
 
 class TeamsStreams(Streams):
     format = text.FORMAT
-    interval = 1.5
-    heartbeat = 2
+    # The most that Teams allows, since only a call's failure reveals that Stop was pressed.
+    interval = heartbeat = 1
     repeats_text = True
     steps_after_text = False
 

@@ -1,6 +1,5 @@
 import asyncio
 import itertools
-import time
 
 import pytest
 
@@ -38,7 +37,7 @@ async def test_a_burst_of_steps_is_paced_and_outdated_ones_are_skipped(start, ha
     calls = stream_calls(world.sim)
     assert all(b.at - a.at >= 1 for a, b in itertools.pairwise(calls))
     statuses = [call.arguments["text"] for call in stream_calls(world.sim, "informative")]
-    assert statuses == ["Using step_0…", "Used step_9"]
+    assert list(dict.fromkeys(statuses)) == ["Using step_0…", "Used step_9"]
     assert room.text == WORDS and not world.sim.refusals
 
 
@@ -93,9 +92,7 @@ async def test_the_stop_button_ends_a_silent_run_and_keeps_the_text(start):
     await sim.say(room, "hi")
     await until(lambda: "good" in room.text)
     await sim.press_stop(room)
-    pressed = time.monotonic()
-    await until(lambda: world.agent.runs[0].ended)
-    assert time.monotonic() - pressed < 2.5
+    await until(lambda: world.agent.runs[0].ended, 1.2)
     await world.settle()
     assert "So far so good" in room.text and "Too late" not in room.text
     assert len(sim.refusals) == 1
