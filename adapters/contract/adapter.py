@@ -88,7 +88,8 @@ class Adapter(ABC, Generic[SettingsT]):
     async def connect(self) -> None:
         """Learn what must be known first, such as the bot's own id.
 
-        The gateway repeats this until it succeeds, and calls nothing else before then.
+        The gateway repeats this until it succeeds, and calls nothing else before then. It may
+        call it again later, to tell whether the platform is up.
         """
 
     @abstractmethod

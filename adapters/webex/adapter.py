@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from adapters.contract.adapter import Acknowledgement, Adapter, Duty, Webhook
+from adapters.contract.adapter import Acknowledgement, Adapter, Duty, Host, Webhook
 from adapters.contract.chat import Chat
 from adapters.contract.errors import Permanent, WebhookRefused
 from adapters.contract.inbound import Attachment, Conversation, Event, Reference
@@ -10,6 +10,7 @@ from adapters.webex import files
 from adapters.webex.api import Api
 from adapters.webex.models import Person, Pointer, same_id
 from adapters.webex.outbox import Outbox, Place
+from adapters.webex.people import People
 from adapters.webex.receiving import Resolver, reference_to
 from adapters.webex.registrations import NAMES
 from adapters.webex.sending import WebexChat
@@ -20,11 +21,19 @@ from runtime.files import File
 
 
 class WebexAdapter(Adapter[WebexSettings]):
+    def __init__(self, settings: WebexSettings, host: Host) -> None:
+        super().__init__(settings, host)
+        self._secret = settings.webhook_secret.get_secret_value()
+        self._api = Api(settings, host.pool)
+        self._bot_id = ""
+
     async def connect(self) -> None:
-        self._secret = self.settings.webhook_secret.get_secret_value()
-        self._api = api = Api(self.settings, self.host.pool)
-        self._bot = bot = Person.read(await api.call("GET", "people/me"))
-        self._resolver = Resolver(api, bot)
+        api = self._api
+        bot = Person.read(await api.call("GET", "people/me"))
+        if bot.id == self._bot_id:
+            return  # Replies under way rely on what the outbox has seen.
+        self._bot_id = bot.id
+        self._resolver = Resolver(api, bot, People(api, bot, self.settings))
         self._outbox = Outbox(api, self.host, bot)
         self._watch = Watch(api, self.host, bot, self._secret)
 
@@ -38,7 +47,7 @@ class WebexAdapter(Adapter[WebexSettings]):
             pointer = Pointer.read(event.get("data"))
         except Permanent:
             raise WebhookRefused(400, "the event's data holds no usable id") from None
-        if not same_id(pointer.person_id, self._bot.id):
+        if not same_id(pointer.person_id, self._bot_id):
             await self.host.submit([reference_to(resource, pointer.id, pointer.room_id)])
         elif resource == "messages" and pointer.room_id:
             self._outbox.echoes.add(pointer.room_id, pointer.id)

@@ -1,14 +1,17 @@
 """Who a sender is, by their own record: a webhook's `orgId` is that of its owner."""
 
+import asyncio
 import time
 
-from adapters.contract.errors import Permanent
+from adapters.contract.errors import Permanent, PlatformError, Throttled
 from adapters.contract.inbound import Sender
+from adapters.contract.settings import AccountSettings
 from adapters.webex.api import Api, path
 from adapters.webex.models import Person, bare_id, same_id
 
 _FRESH_SECONDS = 3600
 _MAX_CACHED = 5000
+_MOMENT_SECONDS = 1
 # Free accounts share this organisation, so it vouches for nobody.
 _PUBLIC_ORGANISATION = "consumer"
 
@@ -18,13 +21,16 @@ def has_organisation(person: Person) -> bool:
 
 
 class People:
-    def __init__(self, api: Api, bot: Person) -> None:
+    def __init__(self, api: Api, bot: Person, settings: AccountSettings) -> None:
         self._api = api
+        self._settings = settings
         self._bot = bot
         self._cache: dict[str, tuple[float, Person]] = {}
 
     async def sender(self, person_id: str, email: str = "") -> Sender:
-        person = await self._record(person_id)
+        # Without an allow list the organisation decides, and a click comes with no address.
+        decides = not self._settings.allow or (self._settings.approvers and not email)
+        person = await (self._record if decides else self._record_if_quick)(person_id)
         email = email or next(iter(person.emails), "")
         domain = email.lower().rpartition("@")[2]
         is_colleague = has_organisation(self._bot) and same_id(person.org_id, self._bot.org_id)
@@ -37,6 +43,15 @@ class People:
             # A guest is filed under the organisation that invited them.
             insider=is_colleague and person.type != "appuser",
         )
+
+    async def _record_if_quick(self, person_id: str) -> Person:
+        try:
+            async with asyncio.timeout(_MOMENT_SECONDS):
+                return await self._record(person_id)
+        except Throttled:
+            raise  # The whole account must wait.
+        except (PlatformError, TimeoutError):
+            return Person(id=person_id)
 
     async def _record(self, person_id: str) -> Person:
         cached = self._cache.get(person_id)

@@ -34,10 +34,10 @@ def conversation_of(post: Post) -> Conversation:
 
 
 class Resolver:
-    def __init__(self, api: Api, bot: Person) -> None:
+    def __init__(self, api: Api, bot: Person, people: People) -> None:
         self._api = api
         self._bot = bot
-        self._people = People(api, bot)
+        self._people = people
 
     async def resolve(self, reference: Reference) -> list[Event]:
         try:

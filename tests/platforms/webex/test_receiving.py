@@ -155,10 +155,27 @@ async def test_a_sender_is_looked_up_once_and_named_to_the_agent(start):
     assert "Oren" in json.dumps(world.agent.runs[1])
 
 
-async def test_a_sender_whose_record_is_hidden_is_still_known_by_address(start):
+@pytest.mark.parametrize("fault", ["permanent", "outage", "hang"])
+async def test_an_allow_list_needs_no_record_of_the_sender(start, fault):
     world = await start("webex", WEBEX_ALLOW="@alder.example")
-    world.sim.faults.append(Fault("permanent", when=lambda call: call.name == "GET /people/{id}"))
+    world.sim.faults.append(Fault(fault, 1000, when=lambda call: call.name == "GET /people/{id}"))
     assert (await world.ask("hello")).text == "You said: hello"
+    assert len(calls(world.sim, "GET /people/{id}")) == 1
+
+
+async def test_without_an_allow_list_a_message_waits_for_its_senders_record(start):
+    world = await start("webex")
+    world.sim.faults.append(Fault("outage", 2, when=lambda call: call.name == "GET /people/{id}"))
+    assert (await world.ask("hello")).text == "You said: hello"
+
+
+async def test_a_failed_fetch_makes_the_adapter_forget_nothing(start):
+    world = await start("webex")
+    room = await world.ask("one")
+    world.sim.faults.append(Fault("outage", when=lambda call: call.name == "GET /messages/{id}"))
+    await world.ask("two", room)
+    assert room.text.endswith("You said: two")
+    assert len(calls(world.sim, "GET /people/{id}")) == 1
 
 
 async def test_a_file_is_waited_for_while_it_is_scanned(start):
