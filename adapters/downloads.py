@@ -10,7 +10,7 @@ from yarl import URL
 
 from adapters.contract.errors import FileRefused, PlatformError, Wait
 from adapters.contract.inbound import Attachment
-from adapters.network import connection_failure, retry_after
+from adapters.network import connection_failure, is_transient, retry_after
 from adapters.pool import Pool
 from runtime.files import File
 
@@ -48,7 +48,7 @@ def too_large(max_bytes: int) -> FileRefused:
 
 
 def usual_refusal(response: aiohttp.ClientResponse) -> PlatformError | None:
-    if response.status == 429 or response.status >= 500:
+    if is_transient(response.status):
         return Wait(f"HTTP {response.status}", retry_after(response.headers))
     if response.status != 200:
         return FileRefused(f"it is no longer available (HTTP {response.status})")

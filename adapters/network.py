@@ -36,6 +36,10 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
     return seconds if 0 <= seconds < math.inf else None
 
 
+def is_transient(status: int) -> bool:
+    return status == 429 or status >= 500
+
+
 def status_failure(
     status: int, headers: Mapping[str, str], reason: str = "", scope: str | None = None
 ) -> PlatformError:

@@ -10,7 +10,7 @@ import httpx
 
 from adapters import rest
 from adapters.contract.errors import OutcomeUnknown, Unauthorized, Wait
-from adapters.network import retry_after
+from adapters.network import is_transient, retry_after
 from adapters.pool import Pool
 
 _RENEW_EARLY = 300
@@ -59,7 +59,7 @@ class AccessTokens:
             # The call that wanted the token was never made, so nothing is in doubt.
             raise Wait(f"no access token: {error}") from None
         status, token = response.status_code, body.get("access_token")
-        if status == 429 or status >= 500:
+        if is_transient(status):
             raise Wait(f"no access token: HTTP {status}", retry_after(response.headers))
         if not isinstance(token, str) or not token:
             raise Unauthorized(f"no access token: HTTP {status} {_error_codes(body)}".strip())

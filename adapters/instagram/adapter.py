@@ -1,11 +1,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from adapters.contract.adapter import Host
+from adapters.contract.adapter import Duty, Host
 from adapters.contract.chat import Chat
 from adapters.contract.inbound import Conversation, Event, Reference
 from adapters.instagram import echoes
 from adapters.instagram.settings import InstagramSettings
+from adapters.instagram.token import RenewingGraph
 from adapters.markdown import Format, utf8_size
 from adapters.markdown.plain import PLAIN
 from adapters.meta.chat import FileKind
@@ -54,6 +55,16 @@ class InstagramChat(MessagingChat):
 
 class InstagramAdapter(MessagingAdapter[InstagramSettings]):
     webhook_object = "instagram"
+
+    def __init__(self, settings: InstagramSettings, host: Host) -> None:
+        super().__init__(settings, host)
+        self._duties: list[Duty] = []
+        if not settings.page_id:  # With Facebook Login the token is the Page's.
+            self.graph = RenewingGraph(settings, host)
+            self._duties.append(Duty("token", self.graph.renew))
+
+    def duties(self) -> Sequence[Duty]:
+        return self._duties
 
     async def connect(self) -> None:
         self.account = await find_account(self.graph, self.settings)

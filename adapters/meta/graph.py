@@ -62,8 +62,11 @@ class Graph:
     def __init__(self, settings: MetaSettings, pool: Pool, token: str | None = None) -> None:
         self._pool = pool
         self._base = f"{settings.api_url.rstrip('/')}/{settings.api_version}"
-        token = token or settings.access_token.get_secret_value()
-        self.authorization = {"Authorization": f"Bearer {token}"}
+        self._token = token or settings.access_token.get_secret_value()
+
+    @property
+    def authorization(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self._token}"}
 
     async def get(self, path: str, *fields: str) -> Json:
         query = {"fields": ",".join(fields)} if fields else None

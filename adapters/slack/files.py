@@ -11,6 +11,7 @@ from adapters.contract.chat import Uploads
 from adapters.contract.errors import FileRefused, OutcomeUnknown, Permanent, PlatformError, Wait
 from adapters.contract.inbound import Attachment
 from adapters.downloads import fetch, usual_refusal
+from adapters.network import is_transient
 from adapters.slack.api import Api
 from adapters.slack.messages import SharedFile
 from adapters.slack.thread import Thread
@@ -78,7 +79,7 @@ class SlackUploads(Uploads):
                 raise Permanent("the upload address is outside Slack")
             body = io.BytesIO(file.data)
             async with api.pool.session.post(url, data=body, allow_redirects=False) as response:
-                if response.status == 429 or response.status >= 500:
+                if is_transient(response.status):
                     raise OutcomeUnknown
                 if response.status != 200:
                     raise Permanent(f"HTTP {response.status}")

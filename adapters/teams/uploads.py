@@ -14,7 +14,7 @@ from adapters.contract.adapter import Host
 from adapters.contract.chat import Uploads
 from adapters.contract.errors import FileRefused, PlatformError, TooLong
 from adapters.downloads import Hosts
-from adapters.network import connection_failure, status_failure
+from adapters.network import connection_failure, is_transient, status_failure
 from adapters.teams import text
 from adapters.teams.activity import Part, member
 from adapters.teams.connector import Connector, Json
@@ -107,7 +107,7 @@ class TeamsUploads(Uploads):
                 status, headers = response.status, response.headers
         except (aiohttp.ClientError, TimeoutError) as error:
             raise connection_failure(error) from None
-        if status == 429 or (status >= 500 and status != 507):
+        if is_transient(status) and status != 507:
             raise status_failure(status, headers)
         if status not in (200, 201):
             raise FileRefused(f"OneDrive refused it (HTTP {status})")

@@ -1,9 +1,17 @@
 """A professional Instagram account."""
 
+import time
+from collections.abc import Sequence
+
+from aiohttp import web
+
 from gateway.simulators.meta.graph import Endpoints, Request, node, require
 from gateway.simulators.meta.messaging import MessagingSimulator, attachment_type
 from gateway.simulators.room import Upload
+from gateway.simulators.simulator import Call
 
+_DAY = 86_400
+_TOKEN_SECONDS = 60 * _DAY
 _TYPES = (
     *("image/png", "image/jpeg", "image/gif", "application/pdf"),
     *("audio/aac", "audio/mp4", "audio/x-m4a", "audio/wav", "audio/x-wav"),
@@ -28,6 +36,28 @@ class InstagramSimulator(MessagingSimulator):
         ]
         self.facebook_login = False
         """The account is reached through its Page, and not with Instagram Login."""
+        self.issued_at = {self.token: time.time() - 2 * _DAY}
+        """Of each Instagram Login token."""
+
+    def routes(self) -> Sequence[web.RouteDef]:
+        return [*super().routes(), web.get("/refresh_access_token", self._refresh)]
+
+    def accepts(self, token: str) -> bool:
+        if self.facebook_login:
+            return super().accepts(token)
+        return time.time() < self.issued_at.get(token, 0) + _TOKEN_SECONDS
+
+    async def _refresh(self, request: web.Request) -> web.Response:
+        async def act() -> web.Response:
+            old = request.query.get("access_token", "")
+            require(request.query.get("grant_type") == "ig_refresh_token", "Invalid grant_type")
+            require(self.accepts(old) and not self.facebook_login, "Invalid access token", 190)
+            require(time.time() >= self.issued_at[old] + _DAY, "The token is too new")
+            token = f"renewed-access-token-{next(self.serial)}"
+            self.issued_at[token] = time.time()
+            return web.json_response({"access_token": token, "expires_in": _TOKEN_SECONDS})
+
+        return await self.answer(request, Call("refresh_access_token", {}), act)
 
     def environment(self) -> dict[str, str]:
         page = {"INSTAGRAM_PAGE_ID": self.page_id} if self.facebook_login else {}

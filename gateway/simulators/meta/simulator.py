@@ -158,9 +158,13 @@ class MetaSimulator(Simulator):
         except aiohttp.ClientError:
             return False
 
-    def authorize(self, request: web.Request, token: str) -> None:
-        if request.headers.get("Authorization") != f"Bearer {token}":
+    def authorize(self, request: web.Request, *, as_app: bool = False) -> None:
+        scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+        if scheme != "Bearer" or not (given == self.app.token if as_app else self.accepts(given)):
             raise Refusal("bad token", self.bad_token())
+
+    def accepts(self, token: str) -> bool:
+        return token == self.token
 
     def bad_token(self) -> web.Response:
         return error(190, "Error validating access token", status=self.bad_token_status)
@@ -175,9 +179,7 @@ class MetaSimulator(Simulator):
             call.name, call.room, call.writes = "typing" if typing else edge, asked.room, not typing
 
         async def act() -> web.Response:
-            self.authorize(
-                request, self.app.token if self.app.needs_app_token(path) else self.token
-            )
+            self.authorize(request, as_app=self.app.needs_app_token(path))
             handler = self.endpoints().get((method, path)) or (method == "GET" and self.node(path))
             if not handler:
                 rule = f"Unsupported {method.lower()} request"

@@ -63,7 +63,7 @@ class WhatsappSimulator(MetaSimulator):
         return describe if path in self.media.files else None
 
     async def serve_file(self, request: web.Request) -> web.Response:
-        self.authorize(request, self.token)
+        self.authorize(request)
         return self.media.serve(request)
 
     def person(self, name: str) -> Person:
