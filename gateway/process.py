@@ -30,6 +30,8 @@ log = logging.getLogger(__name__)
 def run_gateway(
     host: str, port: int, *, with_tunnel: bool, take_over: bool, role: str | None
 ) -> None:
+    # httpx would load its own command line, and with it 3 MB of rich and pygments.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     configure_logging()
     environment = read_environment() | ({"THREADLINE_ROLE": role} if role else {})
     app = create_app(environment=environment)
@@ -60,6 +62,7 @@ def _migrate_apart(settings: Settings) -> None:
 
 def _calm_the_collector() -> None:
     """Collections hold up the event loop, and what imports and replies make has few cycles."""
+    gc.collect()
     gc.freeze()
     gc.set_threshold(2000, 1, 100)
 

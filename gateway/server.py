@@ -20,11 +20,14 @@ class _Server(uvicorn.Server):
 
 
 @asynccontextmanager
-async def listening(app: Starlette, listener: socket.socket) -> AsyncIterator[None]:
+async def listening(
+    app: Starlette, listener: socket.socket, *, websockets: bool = True
+) -> AsyncIterator[None]:
     """Serve any app for as long as the block lasts, without running its lifespan."""
     config = uvicorn.Config(
         app,
         lifespan="off",
+        ws="auto" if websockets else "none",
         log_config=None,
         log_level="warning",
         # Request lines can hold verification tokens, and no peer's word on its address counts.
@@ -47,7 +50,8 @@ async def listening(app: Starlette, listener: socket.socket) -> AsyncIterator[No
 @asynccontextmanager
 async def serving(app: Starlette, listener: socket.socket) -> AsyncIterator[None]:
     """Run the gateway. Webhooks are taken and stored until its last reply has finished."""
-    async with app.router.lifespan_context(app), listening(app, listener):
+    has_api = bool(app.state.config.settings.api_token)
+    async with app.router.lifespan_context(app), listening(app, listener, websockets=has_api):
         try:
             yield
         finally:

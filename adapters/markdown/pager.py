@@ -17,6 +17,7 @@ from adapters.markdown.writer import Writer
 
 _FIRST_WINDOW = 512
 _WINDOW = 4096
+_NEVER_CUT = 0.4  # the fill below which no seam is worth ending a message at
 _UNSPACED = 40  # characters without a space, after which a stream stops waiting for one
 
 
@@ -56,7 +57,7 @@ class Pager:
         sheet, before = self._sheet, self._mark
         draft, fill = self._advance(source, final, whole_words=not self._append_only)
         if final and sheet.is_blank and self._start.offset == 0:
-            sheet.take_back(sheet.sent)
+            sheet.take_back(sheet.fixed)
             sheet.add(_as_written(source))
             fill = sheet.fill()
         if fill > 1:
@@ -66,19 +67,21 @@ class Pager:
         if wrap_up and (cut := self._early_cut(source)):
             return self._end(source, cut)
         if not self._append_only:
+            if fill < _NEVER_CUT and not sheet.is_blank:
+                sheet.fix()
             return self._with_draft(source, draft)
 
         if fill >= self._nearly_full:
             cut = sheet.last_seam(Seam.LINE)
             if cut and self._nearly_full <= sheet.fill(cut) <= 1:
                 return self._end(source, cut)
-            sheet.take_back(sheet.sent)
+            sheet.take_back(sheet.fixed)
             self._mark = before
             if self._advance(source, final, whole_words=True)[1] > 1:
                 return self._overflow(source, final)
         if sheet.is_blank:
             return Page("", self._start, False)
-        sheet.mark_sent()
+        sheet.fix()
         return Page(sheet.text, self._mark, False)
 
     async def next_page(self, source: str, *, final: bool, wrap_up: bool = False) -> Page:
@@ -112,7 +115,7 @@ class Pager:
 
     def _overflow(self, source: str, final: bool) -> Page:
         sheet = self._sheet
-        if not sheet.sent and not sheet.writer.bare and sheet.fill(sheet.first_character()) > 0.5:
+        if not sheet.fixed and not sheet.writer.bare and sheet.fill(sheet.first_character()) > 0.5:
             writer = Writer(self._format.markup, append_only=self._append_only, bare=True)
             self._sheet, self._mark = Sheet(self._format, writer), self._start
             return self.page(source, final=final)

@@ -35,15 +35,16 @@ class Sheet:
         self.text = ""
         """With nothing closed."""
         self.runs: list[Run] = []
-        self.sent = 0
-        """How many runs can no longer be taken back."""
+        """From the last one that is fixed."""
+        self.fixed = 0
+        """How many of `runs` can no longer be taken back or cut."""
         self._states = [State()]  # before each run, and after the last
         self._lengths = [0]
 
     @property
     def is_blank(self) -> bool:
         shows = (run.text.strip() or run.kind == "empty" for run in self.runs)
-        return not (self.text and any(shows))
+        return not (self.fixed or (self.text and any(shows)))
 
     def add(self, runs: list[Run]) -> None:
         write, state, length = self.writer.write, self._states[-1], self._lengths[-1]
@@ -63,11 +64,10 @@ class Sheet:
         if self._states[-1] is not state and self.fill() > 1:  # no room for its new ending
             self._states[-1] = state
 
-    def mark_sent(self) -> None:
-        """No cut falls before the last run that was sent, so the states there are let go."""
-        for index in range(max(self.sent - 1, 0), len(self.runs) - 1):
-            self._states[index] = self._states[0]
-        self.sent = len(self.runs)
+    def fix(self) -> None:
+        """The text so far stays in this message, so all of its runs but the last are let go."""
+        del self.runs[:-1], self._states[:-2], self._lengths[:-2]
+        self.fixed = 1
 
     def take_back(self, count: int) -> None:
         """Keep only the first `count` runs."""
@@ -116,18 +116,18 @@ class Sheet:
         """Before the last character, to which more may yet be joined."""
         run = self.runs[-1]
         length = cluster_start(run.text, len(run.text) - 1)
-        usable = run.divisible and length > 0 and len(self.runs) > self.sent
+        usable = run.divisible and length > 0 and len(self.runs) > self.fixed
         return Cut(len(self.runs) - 1, length) if usable else None
 
     def _seams(self, seam: Seam, within: Cut) -> Iterator[Cut]:
         runs = self.runs
-        for index in range(within.place, max(self.sent - 2, -1), -1):
+        for index in range(within.place, max(self.fixed - 2, -1), -1):
             run = runs[index]
             length = within.length if index == within.place else len(run.text)
             followed = length >= len(run.text) and index + 1 < len(runs)
             if followed and _seam_between(run, runs[index + 1]) >= seam:
                 yield self._after(index)
-            if index >= self.sent and run.divisible and not run.in_header and seam < Seam.BLOCK:
+            if index >= self.fixed and run.divisible and not run.in_header and seam < Seam.BLOCK:
                 at = run.text.rfind("\n", 0, length + 1)
                 if seam == Seam.WORD:
                     at = max(at, run.text.rfind(" ", 0, length + 1))
@@ -136,8 +136,8 @@ class Sheet:
 
     def _furthest(self) -> Cut:
         """The most that fits, and at least one character."""
-        whole = range(self.sent, len(self.runs))
-        index = self.sent + bisect_left(whole, True, key=lambda i: self.fill(self._after(i)) > 1)
+        whole = range(self.fixed, len(self.runs))
+        index = self.fixed + bisect_left(whole, True, key=lambda i: self.fill(self._after(i)) > 1)
         index = min(index, len(self.runs) - 1)
         run = self.runs[index]
         has_text = self._lengths[index] > 0
