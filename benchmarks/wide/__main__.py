@@ -5,7 +5,7 @@ import asyncio
 import sys
 from functools import partial
 
-from benchmarks.wide import api, chats, lives
+from benchmarks.wide import api, chats, frameworks, lives
 from benchmarks.wide.table import Table
 from gateway.simulators import PLATFORMS
 
@@ -13,6 +13,7 @@ _GROUPS = {
     **{name: partial(chats.platform, name) for name in PLATFORMS},
     "api": api.api,
     "agents": chats.agents,
+    "frameworks": frameworks.frameworks,
     "store": lives.store,
     "start": lives.start_up,
 }
