@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from functools import partial
 from uuid import uuid4
 
@@ -81,6 +82,14 @@ _SURFACES = {
 }
 
 
+async def _with_linked(call, client):
+    """The reply, or the file that it links to, as base64."""
+    if not (link := re.search(r'"url": ?"http://[^/]+(.*?)"', reply := await call(client))):
+        return reply
+    async with client.get(link[1]) as response:
+        return base64.b64encode(await response.read()).decode()
+
+
 async def api(table):
     async with rigged(api=True) as rig:
         for name in ("REST", "MCP", "A2A"):
@@ -92,10 +101,10 @@ async def api(table):
             await table.row(f"API: answer, {name}", CHARACTERS, cases)
         cases = {"JSON": partial(_file_in, rig, _as_json), "form": partial(_file_in, rig, _as_form)}
         await table.row("API: attachment in, MiB", MEBIBYTES, cases)
-        cases = {name: partial(_file_out, rig, call) for name, call in _SURFACES.items()}
-        over_a2a = {name: cases.pop(name) for name in ("A2A", "A2A stream")}
+        linking = {name: partial(_with_linked, _SURFACES[name]) for name in ("A2A", "A2A stream")}
+        calls = _SURFACES | linking
+        cases = {name: partial(_file_out, rig, call) for name, call in calls.items()}
         await table.row("API: attachment out, MiB", MEBIBYTES, cases)
-        await table.row("API: attachment out by A2A, MiB", MEBIBYTES, over_a2a)
         cases = {"": lambda tokens: _reply(rig, _agui, inputs.graph_stream(tokens), LAST_WORD)}
         await table.row("API: LangGraph stream, tokens", (1000, 10_000), cases)
 

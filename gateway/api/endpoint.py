@@ -4,13 +4,16 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 from pydantic import BaseModel
 from pydantic_core import to_json
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from gateway.api.turns import Turns
+from gateway.settings import MIB
+from runtime.files import File
 from runtime.wire.kernel_replies import error_body
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
@@ -47,6 +50,27 @@ def refused(status: int, message: str, session_id: str | None = None) -> Respons
     return Json(error_body(message, session_id), status, headers)
 
 
+def download(file: File) -> Response:
+    """Never as a page, whatever the file says it is."""
+    headers = {
+        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(file.name, safe='')}",
+        "Content-Length": str(len(file.data)),
+        "X-Content-Type-Options": "nosniff",
+    }
+    pieces = (file.data[at : at + MIB] for at in range(0, len(file.data), MIB))
+    return StreamingResponse(pieces, 200, headers, quote(file.mime_type, safe="/+"))
+
+
+def own_address(request: Request) -> str:
+    """The public URL, or else the address at which this client reached us."""
+    if public := turns_of(request).settings.public_url:
+        return public.rstrip("/")
+    # A tunnel's word is taken only where it makes the address safer.
+    is_secure = request.headers.get("x-forwarded-proto", "").startswith("https")
+    scheme = "https" if is_secure else request.url.scheme
+    return f"{scheme}://{request.url.netloc}{request.scope.get('root_path', '')}".rstrip("/")
+
+
 def turns_of(request: Request) -> Turns:
     return Turns.of(request.app.state.gateway)
 
@@ -56,10 +80,12 @@ def query_of(request: Request, model: type[ModelT]) -> ModelT:
 
 
 async def body_of(request: Request, model: type[ModelT]) -> ModelT:
-    body = await request.body()
+    # `request.body()` would keep the bytes, files and all, until the reply has been sent.
+    body = b"".join([chunk async for chunk in request.stream() if chunk])
+    request.state.body_bytes = len(body)
     return await decoding(request, lambda: model.model_validate_json(body))
 
 
 async def decoding(request: Request, work: Callable[[], T]) -> T:
     """Do work that grows with the body, off the event loop if that is large."""
-    return work() if len(await request.body()) < _SMALL_BYTES else await asyncio.to_thread(work)
+    return work() if request.state.body_bytes < _SMALL_BYTES else await asyncio.to_thread(work)

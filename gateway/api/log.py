@@ -71,8 +71,8 @@ class Logs:
             reader.fresh = (number, batch)
             reader.woken.set()
 
-    async def follow(self, run: str) -> AsyncGenerator[BaseEvent, None]:
-        """Every event from the first to the last, as they come."""
+    async def follow(self, run: str, *, gist: bool) -> AsyncGenerator[BaseEvent, None]:
+        """From the first event to the last, as they come."""
         number = 0
         page: Sequence[_Batch]
         with self._reading(run) as reader:
@@ -85,7 +85,7 @@ class Logs:
                 for stored in page:
                     batch = await _read(stored) if isinstance(stored, str) else stored
                     number += 1
-                    for event in batch:
+                    for event in _gist(batch) if gist else batch:
                         yield event
                     if batch[-1].type in _ENDINGS:
                         return

@@ -42,7 +42,7 @@ def document(endpoints: Sequence[Endpoint]) -> Json:
     schemas = {model: references[model, "validation"] for model in used}
     paths: dict[str, Json] = {}
     for each in endpoints:
-        path = each.path.replace(":path}", "}")
+        path = re.sub(r":\w+}", "}", each.path)
         paths.setdefault(path, {})[each.method.lower()] = _operation(each, schemas)
     return {
         "openapi": "3.1.0",

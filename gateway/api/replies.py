@@ -19,7 +19,7 @@ async def whole_reply(turns: Turns, run: ApiRun) -> tuple[int, Json]:
     if not await turns.ended(run, turns.settings.max_run_seconds + _QUEUE_SECONDS):
         late = f"The reply is not ready yet. Poll for it with the request_id {run.request_id}"
         return 504, error_body(late, run.session_id)
-    return await turns.chat.process_chat_request(_request(run), turns.events(run))
+    return await turns.chat.process_chat_request(_request(run), turns.events(run, gist=True))
 
 
 async def numbered_frames(

@@ -1,5 +1,7 @@
 """Chat over plain HTTP: a JSON reply, a stream of chunks, or a request id to poll."""
 
+import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Literal
 
@@ -16,6 +18,7 @@ from gateway.api.endpoint import (
     as_json,
     body_of,
     decoding,
+    download,
     query_of,
     refused,
     turns_of,
@@ -27,6 +30,7 @@ from gateway.settings import MIB
 from gateway.store.api_runs import ApiRun
 from runtime.files import File
 from runtime.json_pieces import is_bulky, json_pieces
+from runtime.messages import from_base64
 from runtime.wire.kernel_replies import ChatReply
 from runtime.wire.kernel_requests import ChatBody
 from runtime.wire.submission import Id, Submission
@@ -80,12 +84,19 @@ async def chat(request: Request) -> Response:
     `Accept: text/event-stream` gives StreamChunk frames, and `Prefer: respond-async` an id to poll.
     A pause is a 202 with the status PAUSED.
     """
-    body = await body_of(request, ChatBody)
-    return await _answer(request, await decoding(request, body.submission))
+    return await _answer(request, _read_json)
 
 
 async def chat_multipart(request: Request) -> Response:
     """Ask an agent, with files uploaded as a form. The reply is that of /api/v1/chat."""
+    return await _answer(request, _read_form)
+
+
+async def _read_json(request: Request) -> Submission:
+    return await decoding(request, (await body_of(request, ChatBody)).submission)
+
+
+async def _read_form(request: Request) -> Submission:
     limit = int(turns_of(request).settings.max_api_body_mib * MIB)
     fields, uploads = {}, []
     async with request.form(max_files=MAX_FILES, max_part_size=limit) as form:
@@ -97,8 +108,7 @@ async def chat_multipart(request: Request) -> Response:
                     raise Refusal(400, f"{name}: the file is empty.")
             elif value:
                 fields[name] = value
-    asked = ChatBody.model_validate(fields).submission()
-    return await _answer(request, replace(asked, attachments=uploads))
+    return replace(ChatBody.model_validate(fields).submission(), attachments=uploads)
 
 
 async def poll(request: Request) -> Response:
@@ -111,6 +121,16 @@ async def poll(request: Request) -> Response:
 async def run_events(request: Request) -> Response:
     """Read a run's frames, in the format that it was started in, from after `Last-Event-ID`."""
     return sse.EventStream(turns_of(request), await _run_named(request), sse.last_event_id(request))
+
+
+async def run_file(request: Request) -> Response:
+    """The bytes of a file that the agent made in a run that has ended, counted from 0."""
+    sent = await turns_of(request).file(await _run_named(request), request.path_params["number"])
+    try:
+        data = await asyncio.to_thread(from_base64, sent.file_data)
+    except ValueError:
+        raise Refusal(502, "The agent's file was damaged.") from None
+    return download(File(sent.name, sent.mime_type, data))
 
 
 async def cancel_run(request: Request) -> Response:
@@ -126,8 +146,8 @@ async def list_agents(request: Request) -> Response:
     return Json(Agents(agents=list(descriptions), descriptions=descriptions))
 
 
-async def _answer(request: Request, asked: Submission) -> Response:
-    turns, after = turns_of(request), sse.last_event_id(request)
+async def _answer(request: Request, read: Callable[[Request], Awaitable[Submission]]) -> Response:
+    turns, after, asked = turns_of(request), sse.last_event_id(request), await read(request)
     asked = replace(asked, request_id=asked.request_id or request.headers.get("idempotency-key"))
     try:
         run = await turns.submit(asked, CHUNKS, reasoning=query_of(request, StreamQuery).reasoning)
@@ -135,6 +155,7 @@ async def _answer(request: Request, asked: Submission) -> Response:
         # Here an unknown agent is a fault of the body, as it is in Agent Kernel.
         status = 400 if refusal.status == 404 else refusal.status
         return refused(status, str(refusal), asked.session_id)
+    del asked  # Its files are stored, and the wait for the reply may be long.
     mode = turns.settings.execution_mode
     if "respond-async" in request.headers.get("prefer", "").lower():
         mode = "rest_async"
@@ -193,6 +214,7 @@ ENDPOINTS = [
         streams="AG-UI events or StreamChunk frames",
         headers=("Last-Event-ID",),
     ),
+    Endpoint("GET", "/api/v1/runs/{run_id:path}/files/{number:int}", run_file, RunQuery),
     Endpoint(
         "POST", "/api/v1/runs/{run_id:path}/cancel", cancel_run, RunQuery, replies={200: Cancelled}
     ),

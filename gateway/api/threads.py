@@ -3,14 +3,13 @@
 import base64
 import sys
 from typing import Annotated, TypeVar
-from urllib.parse import quote
 
 from pydantic import BaseModel, Field, TypeAdapter
 from pydantic_core import to_json
 from starlette.requests import Request
 from starlette.responses import Response
 
-from gateway.api.endpoint import Endpoint, Json, query_of
+from gateway.api.endpoint import Endpoint, Json, download, query_of
 from gateway.api.errors import Refusal
 from gateway.api.turns import check_id
 from gateway.node import Gateway
@@ -91,11 +90,7 @@ async def read_attachment(request: Request) -> Response:
     )
     if not known or not (file := await gateway.services.files.get(file_id)):
         raise Refusal(404, "The thread has no attachment with this attachment_id.")
-    headers = {
-        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(file.name, safe='')}",
-        "X-Content-Type-Options": "nosniff",
-    }
-    return Response(file.data, 200, headers, quote(file.mime_type, safe="/+"))
+    return download(file)
 
 
 async def _thread(request: Request) -> Thread:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
 from typing import TYPE_CHECKING, cast
 from uuid import uuid4
 
@@ -19,8 +20,10 @@ from gateway.store.jobs import NewJob
 from gateway.turns.services import Services
 from runtime.approvals import Asked
 from runtime.errors import InvalidAnswer, UnknownAgent
+from runtime.events import reply_of
 from runtime.files import File
 from runtime.messages import valid_unicode
+from runtime.requests import AgentRequestFile
 from runtime.wire import decisions
 from runtime.wire.decisions import Decision, NotAsked, NotTheRequester
 from runtime.wire.submission import Id, Link, Submission
@@ -94,9 +97,24 @@ class Turns:
             raise Refusal(409, "Several sessions have used this request_id. Give session_id too.")
         return found[0]
 
-    def events(self, run: ApiRun) -> AsyncGenerator[BaseEvent, None]:
-        """From RUN_STARTED to one RUN_FINISHED or RUN_ERROR, live, and the same for each reader."""
-        return self._logs.follow(run.id)
+    def events(self, run: ApiRun, *, gist: bool = False) -> AsyncGenerator[BaseEvent, None]:
+        """From RUN_STARTED to one RUN_FINISHED or RUN_ERROR, live, and the same for each reader.
+
+        The `gist` has no snapshots, and the words that were stored together are one event.
+        """
+        return self._logs.follow(run.id, gist=gist)
+
+    async def read(self, run: ApiRun) -> list[BaseEvent]:
+        """The gist of the whole run."""
+        async with aclosing(self.events(run, gist=True)) as events:
+            return [event async for event in events]
+
+    async def file(self, run: ApiRun, number: int) -> AgentRequestFile:
+        """One that the agent made, counted from 0."""
+        files = reply_of(await self.read(run)).files if await self.ended(run, 0) else ()
+        if number >= len(files):
+            raise Refusal(404, "The run has not ended, or has no such file.")
+        return files[number]
 
     async def ended(self, run: ApiRun, seconds: float) -> bool:
         """Wait for the end. Until its `events` are read, a crash may still start a run over."""

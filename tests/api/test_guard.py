@@ -10,7 +10,7 @@ from tests.support.api import LATER, TOKEN, Client
 
 async def operations(api):
     paths = (await api.get("/api/v1/openapi.json")).json()["paths"]
-    listed = [(method, re.sub(r"{\w+}", "x", path)) for path in paths for method in paths[path]]
+    listed = [(method, re.sub(r"{\w+}", "0", path)) for path in paths for method in paths[path]]
     return [*listed, ("get", "/openapi.json"), ("post", "/mcp"), ("post", "/a2a")]
 
 

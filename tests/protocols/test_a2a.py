@@ -122,7 +122,9 @@ async def test_a_stream_adds_up_to_the_stored_task(world):
     step, last = [each.status_update.status for each in rest if each.HasField("status_update")]
     assert ["".join(each.artifact.parts[0].text for each in pieces)] == texts(stored)
     assert texts(stored) == ["Let me look.\n\nHere it is."]
-    assert [each.append for each in pieces] == [False] + [True] * 6 and pieces[-1].last_chunk
+    assert [each.artifact.parts[0].text for each in pieces[-4:]] == ["\n\nHere", " it", " is.", ""]
+    assert [each.append for each in pieces] == [False] + [True] * (len(pieces) - 1)
+    assert pieces[-1].last_chunk
     assert (step.message.parts[0].text, last) == ("Using search", stored.status)
 
 
@@ -271,3 +273,21 @@ async def test_a_hook_sees_the_caller_and_its_halt_rejects_the_task(start, tmp_p
     assert texts(admitted) == ["Message 1: hi"]
     assert refused.status.state == State.TASK_STATE_REJECTED
     assert refused.status.message.parts[0].text == "You may not use the agent closed."
+
+
+@pytest.mark.parametrize("streaming", [False, True])
+async def test_a_file_that_does_not_fit_is_a_link_that_needs_the_token(world, streaming):
+    large = bytes(range(256)) * 6000
+    world.agent.will(file("a.bin", large), file("b/c.html", large[::-1], "text/html"))
+    async with connect(world.url, streaming) as a2a, api.Client(world) as http:
+        seen = [each async for each in a2a.send_message(message("hi", context_id="a b&c"))]
+        made = (await get(a2a, seen[0].task)).artifacts
+        streamed = [e.artifact_update.artifact for e in seen if e.HasField("artifact_update")]
+        assert (streamed or seen[0].task.artifacts) == made
+        inline, link = (each.parts[0] for each in made)
+        assert (inline.raw, link.filename) == (large, "b/c.html")
+        response = await http.get(link.url)
+        assert response.content == large[::-1]
+        assert response.headers["content-disposition"].startswith("attachment")
+        assert (await http.get(link.url, headers={"Authorization": ""})).status_code == 401
+        assert (await http.get(link.url.replace("/files/1", "/files/2"))).status_code == 404

@@ -7,7 +7,7 @@ from a2a.server.request_handlers.response_helpers import agent_card_to_dict
 from starlette.requests import Request
 from starlette.responses import Response
 
-from gateway.api.endpoint import Json, turns_of
+from gateway.api.endpoint import Json, own_address, turns_of
 from gateway.api.mcp_a2a import purpose
 
 _MODES = ("text/plain", "text/markdown", "application/json", "*/*")
@@ -16,7 +16,7 @@ _MODES = ("text/plain", "text/markdown", "application/json", "*/*")
 def respond(request: Request) -> Response:
     turns, named = turns_of(request), request.path_params.get("agent")
     agent = turns.chat.agent(turns.agent_name(named))
-    base = (turns.settings.public_url or _address(request)).rstrip("/")
+    base = own_address(request)
     url = f"{base}/a2a/{agent.name}" if named else f"{base}/a2a"
     bearer = types.HTTPAuthSecurityScheme(scheme="bearer", description="THREADLINE_API_TOKEN")
     card = types.AgentCard(
@@ -39,10 +39,3 @@ def respond(request: Request) -> Response:
         ],
     )
     return Json(agent_card_to_dict(card), headers={"Cache-Control": "private, no-cache"})
-
-
-def _address(request: Request) -> str:
-    """As this client reached us. A tunnel's word is taken only where it makes the address safer."""
-    is_secure = request.headers.get("x-forwarded-proto", "").startswith("https")
-    scheme = "https" if is_secure else request.url.scheme
-    return f"{scheme}://{request.url.netloc}{request.scope.get('root_path', '')}"

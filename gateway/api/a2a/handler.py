@@ -21,7 +21,7 @@ from starlette.responses import JSONResponse, Response
 
 from gateway.api.a2a import messages
 from gateway.api.a2a.tasks import State, StoredTask, Update
-from gateway.api.endpoint import turns_of
+from gateway.api.endpoint import own_address, turns_of
 from gateway.api.errors import REFUSALS, explain
 from gateway.api.turns import Turns, check_id
 from gateway.store.api_runs import agent_session
@@ -43,7 +43,8 @@ for _name in ("a2a.server.routes.jsonrpc_dispatcher", "a2a.compat.v0_3.jsonrpc_a
 
 async def respond(request: Request) -> Response:
     turns = turns_of(request)
-    handler = _Handler(turns, turns.agent_name(request.path_params.get("agent")))
+    agent = turns.agent_name(request.path_params.get("agent"))
+    handler = _Handler(turns, own_address(request), agent)
     response = await JsonRpcDispatcher(handler, enable_v0_3_compat=True).handle_requests(request)
     if isinstance(response, JSONResponse) and b'"error"' in (body := bytes(response.body))[:100]:
         code = json.loads(body).get("error", {}).get("code")
@@ -52,7 +53,8 @@ async def respond(request: Request) -> Response:
 
 
 class _Handler(RequestHandler):
-    def __init__(self, turns: Turns, agent: str) -> None:
+    def __init__(self, turns: Turns, address: str, agent: str) -> None:
+        self._load = partial(StoredTask.load, turns, address)
         self._turns = turns
         self._agent = agent
 
@@ -80,7 +82,7 @@ class _Handler(RequestHandler):
         self, params: types.SubscribeToTaskRequest, context: ServerCallContext
     ) -> AsyncGenerator[types.Task | Update, None]:
         with _refusing():
-            task = await StoredTask.load(self._turns, params.id)
+            task = await self._load(params.id)
             if (await task.snapshot()).status.state not in _OPEN:
                 raise errors.UnsupportedOperationError("The task has ended. Read it with GetTask.")
             async with aclosing(_stream(task)) as stream:
@@ -92,14 +94,14 @@ class _Handler(RequestHandler):
         self, params: types.GetTaskRequest, context: ServerCallContext
     ) -> types.Task:
         with _refusing():
-            return await (await StoredTask.load(self._turns, params.id)).snapshot()
+            return await (await self._load(params.id)).snapshot()
 
     @validate_request_params
     async def on_cancel_task(
         self, params: types.CancelTaskRequest, context: ServerCallContext
     ) -> types.Task:
         with _refusing():
-            task = await StoredTask.load(self._turns, params.id)
+            task = await self._load(params.id)
             run = task.last
             if await self._turns.cancel(run.session_id, run.agent, run.request_id):
                 await self._turns.ended(run, _STOPPING_SECONDS)
@@ -127,17 +129,17 @@ class _Handler(RequestHandler):
             attachments=await asyncio.to_thread(messages.attachments_of, message),
         )
         await self._turns.submit(asked)
-        return await StoredTask.load(self._turns, task_id)
+        return await self._load(task_id)
 
     async def _answer(self, message: types.Message) -> StoredTask:
-        task = await StoredTask.load(self._turns, message.task_id)
+        task = await self._load(message.task_id)
         run = task.last
         if message.context_id not in ("", run.session_id):
             raise errors.InvalidParamsError("message.contextId: the task has another.")
         # A "yes" that is sent again must not answer the task's next question.
         message_id = await asyncio.to_thread(messages.fingerprint, message)
         if message_id in await self._turns.message_ids(run.session_id):
-            return await StoredTask.load(self._turns, task.id)
+            return await self._load(task.id)
         if (await task.snapshot()).status.state != State.TASK_STATE_INPUT_REQUIRED:
             raise errors.UnsupportedOperationError(
                 "The task is not waiting for input. Send the message with only its contextId."

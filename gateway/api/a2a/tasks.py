@@ -1,6 +1,5 @@
 """A task is a request's run, then one more for each answer to its questions. All are stored."""
 
-import asyncio
 import time
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
@@ -10,6 +9,7 @@ from a2a import types
 from a2a.utils.errors import TaskNotFoundError
 from ag_ui import core as ag
 
+from gateway.api.a2a import artifacts
 from gateway.api.a2a.data import data_part
 from gateway.api.errors import Refusal
 from gateway.api.mcp_a2a import described, questions_of, step_of, warnings_in, worded
@@ -18,8 +18,6 @@ from gateway.store.api_runs import ApiRun
 from runtime.approvals import Asked
 from runtime.errors import Failure
 from runtime.events import reply_of
-from runtime.messages import from_base64
-from runtime.requests import AgentReply
 
 State = types.TaskState
 Update = types.TaskStatusUpdateEvent | types.TaskArtifactUpdateEvent
@@ -28,13 +26,15 @@ Update = types.TaskStatusUpdateEvent | types.TaskArtifactUpdateEvent
 @dataclass(slots=True)
 class StoredTask:
     turns: Turns
+    address: str
+    """The gateway's, for links to files."""
     runs: list[ApiRun]
 
     @classmethod
-    async def load(cls, turns: Turns, task_id: str) -> "StoredTask":
+    async def load(cls, turns: Turns, address: str, task_id: str) -> "StoredTask":
         if not (first := await _find(turns, task_id, None)):
             raise TaskNotFoundError
-        task = cls(turns, [first])
+        task = cls(turns, address, [first])
         while run := await _find(turns, task.next_request_id, first.session_id):
             task.runs.append(run)
         return task
@@ -56,8 +56,8 @@ class StoredTask:
         """A run that has not ended is left unread, so that it can start over after a crash."""
         if not await self.turns.ended(self.last, 0):
             return await self.opening()
-        task, events = await self.opening(), await self._events(self.last)
-        task.artifacts.extend(await asyncio.to_thread(_artifacts, self.last, reply_of(events)))
+        task, events = await self.opening(), await self.turns.read(self.last)
+        task.artifacts.extend(artifacts.whole(self.last, reply_of(events), self.address))
         task.status.CopyFrom(await self._ending(events))
         return task
 
@@ -66,31 +66,28 @@ class StoredTask:
         status = types.TaskStatus(state=State.TASK_STATE_WORKING)
         task = types.Task(id=self.id, context_id=self.last.session_id, status=status)
         for run in self.runs[:-1]:
-            reply = reply_of(await self._events(run))
-            task.artifacts.extend(await asyncio.to_thread(_artifacts, run, reply))
+            reply = reply_of(await self.turns.read(run))
+            task.artifacts.extend(artifacts.whole(run, reply, self.address))
         return task
 
     async def updates(self) -> AsyncGenerator[Update, None]:
         """All that follows the `opening`, as it happens."""
         run, events, writing = self.last, [], ""
-        async with aclosing(self.turns.events(run)) as stream:
+        async with aclosing(self.turns.events(run, gist=True)) as stream:
             async for event in stream:
                 events.append(event)
                 if isinstance(event, ag.TextMessageContentEvent) and not event.subagent_run_id:
                     gap = "\n\n" if writing not in ("", event.message_id) else ""
-                    yield self._piece(_text(run, gap + event.delta), append=bool(writing))
+                    piece = artifacts.text(run, gap + event.delta)
+                    yield self._piece(piece, append=bool(writing))
                     writing = event.message_id
                 elif step := step_of(event):
                     yield self._update(self._status(State.TASK_STATE_WORKING, len(events), step))
         if writing:
-            yield self._piece(_text(run, ""), append=True, last_chunk=True)
-        for artifact in await asyncio.to_thread(_beside_text, run, reply_of(events)):
+            yield self._piece(artifacts.text(run, ""), append=True, last_chunk=True)
+        for artifact in artifacts.beside_text(run, reply_of(events), self.address):
             yield self._piece(artifact, last_chunk=True)
         yield self._update(await self._ending(events))
-
-    async def _events(self, run: ApiRun) -> list[ag.BaseEvent]:
-        async with aclosing(self.turns.events(run)) as events:
-            return [event async for event in events]
 
     async def _ending(self, events: Sequence[ag.BaseEvent]) -> types.TaskStatus:
         state, notes = State.TASK_STATE_COMPLETED, warnings_in(events)
@@ -154,27 +151,3 @@ async def _find(turns: Turns, request_id: str, session_id: str | None) -> ApiRun
         return await turns.find(request_id, session_id)
     except Refusal:
         return None
-
-
-def _artifacts(run: ApiRun, reply: AgentReply) -> list[types.Artifact]:
-    return [*([_text(run, reply.text)] if reply.text else []), *_beside_text(run, reply)]
-
-
-def _text(run: ApiRun, text: str) -> types.Artifact:
-    part = types.Part(text=text, media_type="text/markdown")
-    return types.Artifact(artifact_id=f"{run.id}-answer", name="answer", parts=[part])
-
-
-def _beside_text(run: ApiRun, reply: AgentReply) -> list[types.Artifact]:
-    parts = [] if reply.result is None else [("result", data_part(reply.result))]
-    for file in reply.files:
-        try:
-            raw = from_base64(file.file_data)
-            part = types.Part(raw=raw, filename=file.name, media_type=file.mime_type)
-        except ValueError:
-            part = types.Part(text=f"The agent's file {file.name} was damaged.")
-        parts.append((file.name, part))
-    return [
-        types.Artifact(artifact_id=f"{run.id}-{number}", name=name, parts=[part])
-        for number, (name, part) in enumerate(parts)
-    ]

@@ -25,7 +25,6 @@ from gateway.api.mcp_a2a import decisions_from, purpose, questions_of, step_of
 from gateway.api.turns import Turns
 from gateway.store.api_runs import ApiRun
 from runtime.approvals import Asked
-from runtime.events import reply_of
 from runtime.wire.decisions import Decider
 from runtime.wire.submission import Submission
 
@@ -71,9 +70,8 @@ class Tools:
     ) -> types.ReadResourceResult:
         try:
             session_id, request_id, number = results.place_of(params.uri)
-            ended = await _read_again(self._turns, request_id, session_id)
-            file = reply_of(ended.events).files[number]
-        except (Refusal, IndexError):
+            file = await self._turns.file(await self._turns.find(request_id, session_id), number)
+        except Refusal:
             raise MCPError(types.INVALID_PARAMS, "There is no such file.") from None
         return types.ReadResourceResult(contents=[results.contents(params.uri, file)])
 
@@ -111,7 +109,8 @@ class _Call:
     async def result(self) -> Result:
         state, complaint = self._state, ""
         for request_id in state.requests:
-            self._runs.append(await _read_again(self._turns, request_id, state.session_id))
+            run = await self._turns.find(request_id, state.session_id)
+            self._runs.append(Ended(run, await self._turns.read(run)))
         if not self._runs:
             await self._begin()
         elif self._responses:
@@ -190,7 +189,7 @@ class _Call:
         if (self._context.meta or {}).get("progress_token") is None:
             await self._turns.ended(run, self._turns.settings.max_run_seconds)
         events, due = [], 0.0
-        async with aclosing(self._turns.events(run)) as stream:
+        async with aclosing(self._turns.events(run, gist=True)) as stream:
             async for event in stream:
                 events.append(event)
                 step = step_of(event)
@@ -200,12 +199,6 @@ class _Call:
                     self._steps += 1
                     await self._context.session.report_progress(self._steps, message=step)
         return events
-
-
-async def _read_again(turns: Turns, request_id: str, session_id: str) -> Ended:
-    run = await turns.find(request_id, session_id)
-    async with aclosing(turns.events(run)) as events:
-        return Ended(run, [event async for event in events])
 
 
 def _can_elicit(context: Context) -> bool:
