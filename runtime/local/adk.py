@@ -55,9 +55,9 @@ class AdkRunner(LocalRunner):
         if saved := take_paused(run):
             await _restore(sessions, names, Session.model_validate_json(saved))
             changes["messages"] = []
-        stopper = _Stopper("threadline")
+        plugin = _RunPlugin("threadline")
         bridge = ADKAgent.from_app(
-            self._for_one_run(stopper),
+            self._for_one_run(plugin),
             user_id=_USER,
             session_service=sessions,
             execution_timeout_seconds=_NO_LIMIT,
@@ -74,7 +74,7 @@ class AdkRunner(LocalRunner):
             if confirmations.paused and (session := await sessions.get_session(**names)):
                 keep_for_resume(run, session.model_dump_json(exclude_none=True))
         finally:
-            stopper.stop()
+            plugin.stop()
             await bridge.close()
 
     def _for_one_run(self, plugin: BasePlugin) -> App:
@@ -85,13 +85,17 @@ class AdkRunner(LocalRunner):
         return self._app.model_copy(update=changes)
 
 
-class _Stopper(BasePlugin):
+class _RunPlugin(BasePlugin):
     """The bridge runs the agent in a task that it leaves running when its stream is closed."""
 
     _task: asyncio.Task[Any] | None = None
 
     async def before_run_callback(self, **_: Any) -> None:
         self._task = asyncio.current_task()
+
+    async def after_model_callback(self, **_: Any) -> None:
+        # Called for each word. ADK itself gives the event loop no turn while words keep coming.
+        await asyncio.sleep(0)
 
     def stop(self) -> None:
         if self._task:

@@ -27,6 +27,8 @@ class LangGraphRunner(LocalRunner):
                 "The graph's state has no `messages`, so it cannot hold a conversation. "
                 "Build it on MessagesState, or call it from a function that takes the turn."
             )
+        # A bridge serves one run, and would spend 30 ms of each on working these out.
+        self._schema_keys = LangGraphAgent(name="agent", graph=self._graph).get_schema_keys({})
 
     async def events(self, run: RunInput) -> Events:
         graph, saver, state = self._graph, None, run.session.state
@@ -43,6 +45,7 @@ class LangGraphRunner(LocalRunner):
             saver = await asyncio.to_thread(_restored, saved) if saved else InMemorySaver()
             graph = graph.copy({"checkpointer": saver})
         bridge = LangGraphAgent(name="agent", graph=graph, emit_interrupt_outcome=True)
+        bridge.get_schema_keys = lambda _: self._schema_keys
         async with aclosing(bridge.run(bridge_input(run, state=state))) as events:
             async for event in events:
                 match event:
