@@ -1,6 +1,7 @@
 """AG-UI messages as plain JSON, the form in which they are stored and sent."""
 
 import base64
+import io
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
@@ -57,6 +58,8 @@ def _part(request: AgentRequestImage | AgentRequestFile) -> Json:
 
 def valid_unicode(text: str) -> str:
     """Join the halves of surrogate pairs, and replace those that stand alone."""
+    if text.isascii():
+        return text
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
@@ -136,8 +139,11 @@ def without_calls(messages: Sequence[Json], call_ids: set[str]) -> list[Json]:
 
 def to_base64(data: bytes) -> str:
     """In slices, so that a thread which runs it leaves the event loop its turns."""
-    starts = range(0, len(data), _BASE64_SLICE)
-    return "".join(base64.b64encode(data[at : at + _BASE64_SLICE]).decode() for at in starts)
+    text = ""
+    for at in range(0, len(data), _BASE64_SLICE):
+        # The text grows in place, where a join would need it twice in memory.
+        text += base64.b64encode(data[at : at + _BASE64_SLICE]).decode()
+    return text
 
 
 def from_base64(text: str) -> bytes:
@@ -146,5 +152,7 @@ def from_base64(text: str) -> bytes:
         text = text.partition(",")[2]
     text = text.replace("\n", "").replace("\r", "")
     text += "=" * (-len(text) % 4)
-    starts = range(0, len(text), _BASE64_SLICE)
-    return b"".join(base64.b64decode(text[at : at + _BASE64_SLICE], validate=True) for at in starts)
+    data = io.BytesIO()
+    for at in range(0, len(text), _BASE64_SLICE):
+        data.write(base64.b64decode(text[at : at + _BASE64_SLICE], validate=True))
+    return data.getvalue()

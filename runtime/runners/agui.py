@@ -1,8 +1,6 @@
 """An agent behind a standard AG-UI endpoint."""
 
-import asyncio
 from collections.abc import AsyncGenerator
-from contextlib import suppress
 from typing import Literal
 
 from runtime.messages import Json, inline_media
@@ -33,9 +31,7 @@ class AguiRunner(Runner):
             while (events := await reply.events()) is not None:
                 if events and events[-1].get("type") == "TOOL_CALL_RESULT":
                     # That a call failed may be told only by the event after its result.
-                    with suppress(Exception):
-                        async with asyncio.timeout(_OUTCOME_SECONDS):
-                            events += await reply.events() or ()
+                    events += await reply.events_within(_OUTCOME_SECONDS)
                 if len(events) > 1 and current_tap.get():
                     events = joined(events)
                 yield events

@@ -1,10 +1,8 @@
 """Calls to an agent's server, with every fault turned into a `RunFailure`."""
 
 import asyncio
-import io
 from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import AbstractContextManager, asynccontextmanager, closing, nullcontext
-from typing import Any
 
 import aiohttp
 from pydantic_core import to_json
@@ -12,7 +10,8 @@ from pydantic_core import to_json
 from runtime.errors import Failure, RunFailure
 from runtime.json_pieces import json_pieces
 from runtime.messages import Json
-from runtime.runners.sse import JsonEvents, SseParser
+from runtime.runners.json_events import JsonEvents
+from runtime.runners.sse import SseParser
 from runtime.tap import current_tap
 
 CHECK_SECONDS = 10
@@ -46,9 +45,21 @@ class Response:
     async def events(self) -> list[Json] | None:
         """Those that the next bytes complete, or None at the end of the stream."""
         self._parser.check_size()
-        if not (chunk := await self._content.readany()):
-            return None
-        return [self._json.read(data) for data in self._parser.feed(chunk)]
+        chunk = await self._content.readany()
+        return await self._events_in(chunk) if chunk else None
+
+    async def events_within(self, seconds: float) -> list[Json]:
+        """Those that come at once. An end or a fault is left for `events` to find."""
+        try:
+            self._parser.check_size()
+            async with asyncio.timeout(seconds):
+                chunk = await self._content.readany()
+        except (TimeoutError, aiohttp.ClientError, RunFailure):
+            return []
+        return await self._events_in(chunk) if chunk else []
+
+    async def _events_in(self, chunk: bytes) -> list[Json]:
+        return [await self._json.read(data) for data in self._parser.feed(chunk)]
 
     async def json(self) -> Json:
         body = bytearray()
@@ -56,7 +67,7 @@ class Response:
             body += chunk
             if len(body) > self._event_bytes:
                 raise RunFailure(Failure.TOO_LARGE, f"a reply passed {self._event_bytes} bytes")
-        return self._json.read(bytes(body))
+        return await self._json.read(bytes(body))
 
 
 class Endpoint:
@@ -80,13 +91,17 @@ class Endpoint:
         seconds: float | None = None,
     ) -> AsyncIterator[Response]:
         """A `bulky` body is one with files, which is encoded and sent a piece at a time."""
-        data = await asyncio.to_thread(_in_pieces, body) if bulky else body and to_json(body)
+        headers = {**_HEADERS, **(headers or {}), **self._headers}
+        if bulky:
+            # Without it the body would be chunked, which some servers refuse.
+            length = await asyncio.to_thread(sum, map(len, json_pieces(body)))
+            headers["Content-Length"] = str(length)
         try:
             async with (self._session or aiohttp).request(
                 method,
                 url,
-                data=data,
-                headers={**_HEADERS, **(headers or {}), **self._headers},
+                data=_in_pieces(body) if bulky else body and to_json(body),
+                headers=headers,
                 timeout=aiohttp.ClientTimeout(total=seconds) if seconds else _TIMEOUT,
                 # A redirect could take our headers to another host.
                 allow_redirects=False,
@@ -119,9 +134,7 @@ def refusal(status: int) -> RunFailure:
     return RunFailure(Failure.REFUSED, f"the agent answered HTTP {status}. {hint}".strip())
 
 
-def _in_pieces(body: Any) -> io.BytesIO:
-    """One call to the encoder would hold the interpreter, and so the event loop, throughout."""
-    buffer = io.BytesIO()
-    buffer.writelines(json_pieces(body))
-    buffer.seek(0)
-    return buffer
+async def _in_pieces(body: Json | None) -> AsyncIterator[bytes]:
+    for piece in json_pieces(body):
+        yield piece
+        await asyncio.sleep(0)

@@ -1,12 +1,8 @@
 """Server-sent events, by the HTML standard, in time linear in the length of the stream."""
 
-import json
 from codecs import BOM_UTF8
 
-from pydantic_core import from_json
-
 from runtime.errors import Failure, RunFailure
-from runtime.messages import Json, valid_unicode
 
 
 class SseParser:
@@ -53,33 +49,3 @@ class SseParser:
         """Apart from `feed`, so that the events before an oversized one are not lost."""
         if self._data_size + self._line_size > self._event_bytes:
             raise RunFailure(Failure.TOO_LARGE, f"an event passed {self._event_bytes} bytes")
-
-
-class JsonEvents:
-    """Reads each event's JSON, as valid Unicode."""
-
-    def __init__(self) -> None:
-        self._halves: dict[str, str] = {}
-
-    def read(self, data: bytes) -> Json:
-        """An empty dict for what is no event, such as a closing `[DONE]`."""
-        try:
-            event = from_json(data)
-        except ValueError:
-            return self._mended(data) if data.lstrip().startswith(b"{") else {}
-        return event if isinstance(event, dict) else {}
-
-    def _mended(self, data: bytes) -> Json:
-        """JavaScript servers cut strings anywhere, even between the halves of an emoji."""
-        try:
-            event = json.loads(data.decode(errors="replace"))
-        except (ValueError, RecursionError):
-            return {"type": "RUN_ERROR", "message": "an event that is not valid JSON"}
-        if isinstance(delta := event.get("delta"), str):
-            stream = str(event.get("type"))
-            delta = self._halves.pop(stream, "") + delta
-            if "\ud800" <= delta[-1:] <= "\udbff":
-                delta, self._halves[stream] = delta[:-1], delta[-1]
-            event["delta"] = delta
-        mended: Json = json.loads(valid_unicode(json.dumps(event, ensure_ascii=False)))
-        return mended

@@ -33,7 +33,7 @@ def attachment(place: str, name: str, mime_type: str | None, data: str) -> File 
         declared, _, data = data.removeprefix("data:").partition(";base64,")
         mime_type = mime_type or declared
     try:
-        content = from_base64(data.replace("\n", "").replace("\r", ""))
+        content = from_base64(data)
     except ValueError:
         content = b""
     if not content:

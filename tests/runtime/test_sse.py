@@ -5,7 +5,8 @@ import random
 import pytest
 
 from runtime.errors import RunFailure
-from runtime.runners.sse import JsonEvents, SseParser
+from runtime.runners.json_events import JsonEvents
+from runtime.runners.sse import SseParser
 
 
 def cut(random, sequence):
@@ -36,7 +37,7 @@ def test_events_survive_any_line_ending_and_any_cut(seed):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_text_cut_between_any_utf16_units_comes_out_whole(seed):
+async def test_text_cut_between_any_utf16_units_comes_out_whole(seed):
     chance = random.Random(seed)
     for _ in range(200):
         text = "".join(chance.choices("aé🦜😀", k=15))
@@ -44,7 +45,7 @@ def test_text_cut_between_any_utf16_units_comes_out_whole(seed):
         units = [chr(int.from_bytes(data[i : i + 2], "little")) for i in range(0, len(data), 2)]
         events = JsonEvents()
         wire = [json.dumps({"type": "T", "delta": "".join(each)}) for each in cut(chance, units)]
-        deltas = [events.read(each.encode())["delta"] for each in wire]
+        deltas = [(await events.read(each.encode()))["delta"] for each in wire]
         assert b"".join(delta.encode() for delta in deltas) == text.encode()
 
 
@@ -54,3 +55,15 @@ def test_an_oversized_event_is_refused_after_those_before_it(flood):
     assert parser.feed(b"data: 1\n\n" + flood) == [b"1"]
     with pytest.raises(RunFailure):
         parser.check_size()
+
+
+@pytest.mark.parametrize("size", [1, 20_000])
+async def test_an_event_reads_the_same_at_any_size(size):
+    notes = [{"n": 7, "score": 0.5, "tags": ["🦜", None, True]}] * size
+    event = {"type": "STATE_SNAPSHOT", "snapshot": {"notes": notes}}
+    read = JsonEvents().read
+    assert await read(json.dumps(event).encode()) == event
+    halved = await read(json.dumps(event | {"\ud83e": ["\ud83e"]}).encode())
+    assert halved == event | {"\ufffd": ["\ufffd"]}
+    assert (await read(json.dumps(event).encode()[:-1]))["type"] == "RUN_ERROR"
+    assert await read(json.dumps(notes).encode()) == {}
