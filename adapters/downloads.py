@@ -1,5 +1,6 @@
 """Fetch an attachment: capped, and only from the platform's own hosts."""
 
+import io
 import mimetypes
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -89,16 +90,16 @@ async def fetch(
 async def _read(response: aiohttp.ClientResponse, attachment: Attachment, max_bytes: int) -> File:
     if (response.content_length or 0) > max_bytes:
         raise too_large(max_bytes)
-    data = bytearray()
+    data = io.BytesIO()  # It hands over its bytes without copying them.
     async for chunk in response.content.iter_any():
-        data += chunk
-        if len(data) > max_bytes:
+        data.write(chunk)
+        if data.tell() > max_bytes:
             raise too_large(max_bytes)
     disposition = response.content_disposition
     name = attachment.name or (disposition and disposition.filename) or ""
     declared = attachment.mime_type
     mime_type = response.content_type if declared in _UNTYPED or "*" in declared else declared
-    return named_file(name, mime_type, bytes(data))
+    return named_file(name, mime_type, data.getvalue())
 
 
 def named_file(name: str, mime_type: str, data: bytes) -> File:

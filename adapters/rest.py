@@ -12,12 +12,16 @@ from adapters.pool import Pool
 async def request(pool: Pool, method: str, url: str, **options: Any) -> httpx.Response:
     """The response, whatever its status. `options` are those of `httpx.AsyncClient.request`."""
     try:
-        return await pool.http.request(method, url, **options)
+        response = await pool.http.request(method, url, **options)
     except (httpx.RequestError, TimeoutError) as error:
         # The transport reports a dropped connection as ConnectError too; its cause tells which.
         if isinstance(error, httpx.ConnectError) and error.__cause__ is None:
             raise Wait("could not connect") from None
         raise connection_failure(error.__cause__ or error) from None
+    # The spent stream refers back to its response, which would keep both bodies in memory
+    # until the garbage collector came by.
+    response.stream = httpx.ByteStream(b"")
+    return response
 
 
 def json_object(response: httpx.Response) -> dict[str, Any]:

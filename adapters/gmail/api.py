@@ -1,8 +1,10 @@
 """Calls to the Gmail API, and what its errors mean."""
 
 import asyncio
+import io
 import re
 import time
+from collections.abc import AsyncIterator, Sequence
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -33,6 +35,7 @@ SENDING = "send"
 
 _MAILBOX = "gmail/v1/users/me"
 _LARGE_RESPONSE = 256 * 1024
+_SLICE = 2**18
 _THROTTLING = {"rateLimitExceeded", "userRateLimitExceeded"}
 _FOR_THE_OPERATOR = {
     "accessNotConfigured": "enable the Gmail API in the OAuth client's Cloud project",
@@ -45,6 +48,17 @@ _RETRY_AT = re.compile(r"Retry after (\d{4}-\d\d-\d\dT[\d:.]+Z)")
 
 class NotFound(Permanent):
     """The mail is deleted, or the history cursor has expired."""
+
+
+class _Pieces:
+    """A body that is never joined, and that can be sent again with a new access token."""
+
+    def __init__(self, pieces: Sequence[bytes]) -> None:
+        self._pieces = pieces
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        for piece in self._pieces:
+            yield piece
 
 
 class Api:
@@ -77,15 +91,15 @@ class Api:
         return await self._call(kind, "POST", f"{_MAILBOX}/{path}", json=body)
 
     async def upload(
-        self, kind: type[ResourceT], path: str, content_type: str, content: bytes
+        self, kind: type[ResourceT], path: str, content_type: str, pieces: Sequence[bytes]
     ) -> ResourceT:
         return await self._call(
             kind,
             "POST",
             f"upload/{_MAILBOX}/{path}",
             params={"uploadType": "multipart"},
-            headers={"Content-Type": content_type},
-            content=content,
+            headers={"Content-Type": content_type, "Content-Length": str(sum(map(len, pieces)))},
+            content=_Pieces(pieces),
         )
 
     async def _call(
@@ -106,7 +120,10 @@ class Api:
 
 def decode(data: str) -> bytes:
     """Base64 in either alphabet, padded or not."""
-    return from_base64(data.replace("-", "+").replace("_", "/") + "=" * (-len(data) % 4))
+    decoded = io.BytesIO()
+    for at in range(0, len(data), _SLICE):  # A large file is never copied whole.
+        decoded.write(from_base64(data[at : at + _SLICE].replace("-", "+").replace("_", "/")))
+    return decoded.getvalue()
 
 
 def _failure(response: httpx.Response, sending: bool) -> PlatformError:

@@ -40,7 +40,7 @@ class GmailChat(Chat):
         return (_SENDS_A_MINUTE, Rate("day", daily, 24 * 3600, account_wide=True))
 
     async def send(self, content: Content, tag: str) -> str:
-        def write() -> bytes:
+        def write() -> list[bytes]:
             return compose(self._mailbox, self._address, content.text, content.files, tag)
 
         is_large = content.files or len(content.text) > _LARGE_TEXT
@@ -51,18 +51,18 @@ class GmailChat(Chat):
             # The thread was deleted here. The headers still thread the reply for its reader.
             return await self._send(mime, {})
 
-    async def _send(self, mime: bytes, resource: dict[str, str]) -> str:
-        if len(mime) <= _MAX_IN_JSON:
-            body = {"raw": base64.urlsafe_b64encode(mime).decode(), **resource}
+    async def _send(self, mime: list[bytes], resource: dict[str, str]) -> str:
+        if sum(map(len, mime)) <= _MAX_IN_JSON:
+            body = {"raw": base64.urlsafe_b64encode(b"".join(mime)).decode(), **resource}
             return (await self._api.post(Mail, "messages/send", body)).id
         boundary = secrets.token_hex(16)
         opening = (
             f"--{boundary}\r\nContent-Type: application/json\r\n\r\n{json.dumps(resource)}\r\n"
             f"--{boundary}\r\nContent-Type: message/rfc822\r\n\r\n"
         )
-        content = b"".join((opening.encode(), mime, f"\r\n--{boundary}--\r\n".encode()))
+        pieces = [opening.encode(), *mime, f"\r\n--{boundary}--\r\n".encode()]
         content_type = f"multipart/related; boundary={boundary}"
-        return (await self._api.upload(Mail, "messages/send", content_type, content)).id
+        return (await self._api.upload(Mail, "messages/send", content_type, pieces)).id
 
     async def ping(self) -> None:
         await self._api.profile()

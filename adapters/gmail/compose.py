@@ -40,7 +40,8 @@ _BLOCKED = re.compile(
 _MIME_TYPE = re.compile(r"(?!multipart/|message/)[a-z]{1,20}/[a-z0-9.+-]{1,100}")
 
 
-def compose(mailbox: str, address: Opaque, markdown: str, files: Sequence[File], tag: str) -> bytes:
+def compose(mailbox: str, address: Opaque, markdown: str, files: Sequence[File], tag: str) -> list[bytes]:
+    """The mail in pieces, which would take twice the memory to join."""
     plain, html = render(markdown, PLAIN), render(markdown, HTML)
     room = _MAX_CONTENT_BYTES - len(plain.encode()) - len(html.encode())
     attached, refusals = _sort_files(files, min(room, MAX_FILE_BYTES))
@@ -75,7 +76,7 @@ def compose(mailbox: str, address: Opaque, markdown: str, files: Sequence[File],
     pieces = [start]
     for file, following in zip(attached, between, strict=True):
         pieces += [*_base64_lines(file.data), following]
-    return b"".join(pieces)
+    return pieces
 
 
 def message_id(mailbox: str, tag: str) -> str:

@@ -1,5 +1,6 @@
 """What a chat on any of Meta's platforms does alike: whole messages, within a 24-hour window."""
 
+import io
 import time
 from abc import abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
@@ -78,7 +79,7 @@ class MetaChat(Chat, Uploads):
 
     async def store(self, edge: str, form: Json, field: str, file: File, id_field: str) -> str:
         """Upload a file, and return the id by which a message can attach it."""
-        files = {field: (file.name, file.data, file.mime_type)}
+        files = {field: (file.name, io.BytesIO(file.data), file.mime_type)}
         try:
             stored = await self.graph.post(f"{self.sender_id}/{edge}", data=form, files=files)
         except Permanent as error:

@@ -1,5 +1,6 @@
 """What the bot can do in one room or thread."""
 
+import io
 import json
 from collections.abc import Sequence
 
@@ -77,7 +78,7 @@ class _Uploads(Uploads):
     async def upload(self, file: File, tag: str) -> None:
         if len(file.data) > _MAX_FILE_BYTES:
             raise FileRefused("it is over Webex's limit of 100 MB")
-        part = {"files": (file.name, file.data, file.mime_type)}
+        part = {"files": (file.name, io.BytesIO(file.data), file.mime_type)}
         try:
             await self._outbox.post(self._place, tag, data=self._place.fields, files=part)
         except (Rejected, TooLong):
