@@ -17,8 +17,8 @@ for _name in ("adapters", "runtime"):
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
     "gateway.app": ("create_app",),
-    "gateway.config": ("ConfigError",),
     "gateway.embedding": ("AgentService", "ChatService"),
+    "gateway.errors": ("ConfigError",),
     "runtime.agent": ("Agent",),
     "runtime.builtin_hooks.multimodal": ("analyze_attachments",),
     "runtime.errors": ("Halt", "RunFailure"),

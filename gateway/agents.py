@@ -7,7 +7,8 @@ from typing import TypeVar
 
 import aiohttp
 
-from gateway.config import Config, ConfigError
+from gateway.config import Config
+from gateway.errors import ConfigError
 from gateway.routing import schema
 from gateway.settings import MIB, Settings
 from gateway.store.database import Database

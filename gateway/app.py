@@ -12,7 +12,9 @@ from starlette.types import Receive, Scope, Send
 
 from gateway import api
 from gateway.agents import require_agent
-from gateway.config import Code, Config, ConfigError, load_config, read_environment
+from gateway.config import Code, Config, load_config
+from gateway.environment import read_environment
+from gateway.errors import ConfigError
 from gateway.logs import keep_out_of_logs
 from gateway.node import running
 from gateway.operations import probes

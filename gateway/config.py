@@ -1,39 +1,29 @@
-"""Read the environment, `.env` and threadline.toml, and name whatever is wrong with them."""
+"""Join the variables, threadline.toml and a program's own agents, and name whatever is wrong."""
 
-import difflib
-import io
 import json
 import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar, get_args
-
-from dotenv import dotenv_values
-from dotenv.parser import parse_stream
-from pydantic import BaseModel, SecretStr, ValidationError
+from typing import Any
 
 from adapters.contract.platform import Platform
 from adapters.contract.settings import AccountSettings
-from gateway.errors import OperatorError
+from gateway.errors import ConfigError
 from gateway.platforms import platforms
 from gateway.routing.file import ConfigFile
 from gateway.routing.reader import Reader, secrets_in
 from gateway.routing.router import Router
 from gateway.routing.schema import AgentSpec, Hooks, ImportedAgent, RemoteAgent
-from gateway.settings import PREFIX, Settings
+from gateway.settings import Settings
+from gateway.variables import GATEWAY, is_on, variables_of
 from runtime.agent import Agent
 from runtime.hooks import PostHook, PreHook
 from runtime.tables import checked_name
 
 log = logging.getLogger(__name__)
-ModelT = TypeVar("ModelT", bound=BaseModel)
-DEFAULT_FILE = Path("threadline.toml")
-
-
-class ConfigError(OperatorError):
-    """One line for each thing to fix. It quotes no value, since values can be secrets."""
+_DEFAULT_FILE = Path("threadline.toml")
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +53,7 @@ class Config:
     hooks: Hooks
     file: Path | None
     code: Code
+    warnings: Sequence[str]
 
     def secrets(self) -> Iterator[str]:
         accounts = [account.settings for account in self.accounts]
@@ -70,33 +61,13 @@ class Config:
             yield secret
 
 
-def read_environment(env_file: Path = Path(".env")) -> dict[str, str]:
-    """The process's variables over those of the file. An empty value counts as unset."""
-    values = [*read_env_file(env_file).items(), *os.environ.items()]
-    return {name: value.strip() for name, value in values if value.strip()}
-
-
-def read_env_file(path: Path) -> dict[str, str]:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except FileNotFoundError:
-        return {}
-    except UnicodeDecodeError:
-        raise ConfigError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
-    except OSError as error:
-        raise ConfigError(f"{path} cannot be read: {error.strerror}.") from None
-    for line in parse_stream(io.StringIO(text)):
-        if line.error or (line.key and line.value is None):
-            blank = len(line.original.string) - len(line.original.string.lstrip())
-            number = line.original.line + line.original.string.count("\n", 0, blank)
-            raise ConfigError(f"{path}, line {number}: write NAME=value, and close any quotes.")
-    # No interpolation: a `$` in a secret is just a character.
-    values = dotenv_values(stream=io.StringIO(text), interpolate=False)
-    return {name: value or "" for name, value in values.items()}
-
-
 def load_config(environment: Mapping[str, str], code: Code | None = None) -> Config:
-    config, problems = examine_config(environment, code)
+    return require_sound(*examine_config(environment, code))
+
+
+def require_sound(config: Config, problems: Sequence[str]) -> Config:
+    for warning in config.warnings:
+        log.warning("%s", warning)
     if problems:
         raise ConfigError("\n".join(problems))
     return config
@@ -106,21 +77,17 @@ def examine_config(
     environment: Mapping[str, str], code: Code | None = None
 ) -> tuple[Config, list[str]]:
     """All that is valid, and a line for each problem. A bad setting is left at its default."""
-    code, named = code or Code(), environment.get(f"{PREFIX}CONFIG")
-    reader = Reader(Path(named or DEFAULT_FILE), environment)
-    path = reader.path if named or os.path.lexists(reader.path) else None
-    tables = reader.parse() if path else {}
+    code = code or Code()
     problems: list[str] = []
     settings = _usable_settings(environment, problems)
+    reader = Reader(settings.config or _DEFAULT_FILE, environment)
+    path = reader.path if settings.config or os.path.lexists(reader.path) else None
+    tables = reader.parse() if path else {}
     turned_on = [platform for platform in platforms().values() if is_on(platform, environment)]
     accounts: dict[str, AccountSettings] = {}
     for platform in turned_on:
-        prefix = prefix_of(platform)
-        # The file's own variables are no misspellings, however like a setting they look.
-        own = {f"{prefix}{name.upper()}" for name in platform.settings.model_fields}
-        values = {k: v for k, v in environment.items() if k in own or k not in reader.variables}
         try:
-            accounts[platform.name] = load_model(platform.settings, prefix, values)
+            accounts[platform.name] = variables_of(platform).load(environment)
         except ConfigError as error:
             problems += str(error).splitlines()
     agents = _agents_outside_the_file(settings, code, problems)
@@ -132,17 +99,20 @@ def examine_config(
         platform = platforms()[name.partition("/")[0]]
         router = Router(platform.name, name, file.agents, file.routes)
         listed.append(AccountConfig(name, platform, each, router))
-    return Config(settings, listed, file.agents, file.hooks, path, code), problems
+    # The file's own variables are no misspellings, however like a setting they look.
+    given = sorted(environment.keys() - reader.variables)
+    groups = (GATEWAY, *map(variables_of, platforms().values()))
+    warnings = [warning for variables in groups for warning in variables.misspellings(given)]
+    return Config(settings, listed, file.agents, file.hooks, path, code, warnings), problems
 
 
 def _usable_settings(environment: Mapping[str, str], problems: list[str]) -> Settings:
     try:
-        return load_settings(environment)
+        return GATEWAY.load(environment)
     except ConfigError as error:
-        problems += (lines := str(error).splitlines())
-    bad = {line.partition(" ")[0] for line in lines}
-    rest = {name: value for name, value in environment.items() if name not in bad}
-    return Settings.model_validate(values_for(Settings, PREFIX, rest))
+        problems += str(error).splitlines()
+    faulty = GATEWAY.faults(environment)
+    return GATEWAY.load({name: value for name, value in environment.items() if name not in faulty})
 
 
 def _agents_outside_the_file(
@@ -150,7 +120,7 @@ def _agents_outside_the_file(
 ) -> dict[str, AgentSpec]:
     agents: dict[str, AgentSpec] = {}
     if settings.agent_url and settings.agent:
-        problems.append(f"{PREFIX}AGENT_URL and {PREFIX}AGENT are both set. Remove one.")
+        problems.append("THREADLINE_AGENT_URL and THREADLINE_AGENT are both set. Remove one.")
     if settings.agent_url:
         values: dict[str, Any] = {
             name: getattr(settings, f"agent_{name}")
@@ -178,62 +148,12 @@ def _bots_used_twice(accounts: Mapping[str, AccountSettings]) -> Iterator[str]:
             yield f"The accounts {first} and {name} have the same credentials. Keep one."
 
 
-def load_settings(environment: Mapping[str, str]) -> Settings:
-    return load_model(Settings, PREFIX, environment)
-
-
 def load_account(platform: Platform, environment: Mapping[str, str]) -> AccountConfig:
-    settings = load_model(platform.settings, prefix_of(platform), environment)
-    return AccountConfig(platform.name, platform, settings)
-
-
-def prefix_of(platform: Platform) -> str:
-    return f"{platform.name.upper()}_"
+    return AccountConfig(platform.name, platform, variables_of(platform).load(environment))
 
 
 def allow_setting(account: str, platform: Platform, ids: Sequence[str]) -> str:
     """The line that admits these ids, as it is written where the account is set up."""
     if account == platform.name:
-        return f"{prefix_of(platform)}ALLOW={','.join(ids)}"
+        return f"{variables_of(platform).name('allow')}={','.join(ids)}"
     return f"[accounts.{account.replace('/', '.')}] allow = {json.dumps(ids)}"
-
-
-def is_on(platform: Platform, environment: Mapping[str, str]) -> bool:
-    """Whether any of its credentials is set."""
-    return any(
-        f"{prefix_of(platform)}{name.upper()}" in environment
-        for name, each in platform.settings.model_fields.items()
-        if each.is_required() or SecretStr in (each.annotation, *get_args(each.annotation))
-    )
-
-
-def values_for(
-    model: type[BaseModel], prefix: str, environment: Mapping[str, str]
-) -> dict[str, str]:
-    """The model's settings that are set, by field name."""
-    variables = {name: f"{prefix}{name.upper()}" for name in model.model_fields}
-    return {name: environment[each] for name, each in variables.items() if each in environment}
-
-
-def load_model(model: type[ModelT], prefix: str, environment: Mapping[str, str]) -> ModelT:
-    known = [name.upper() for name in model.model_fields]
-    for variable in environment:
-        name = variable.removeprefix(prefix)
-        if name != variable and name not in known:
-            for near in difflib.get_close_matches(name, known, 1, cutoff=0.8):
-                log.warning("%s is not a setting. Did you mean %s%s?", variable, prefix, near)
-    try:
-        return model.model_validate(values_for(model, prefix, environment))
-    except ValidationError as error:
-        raise ConfigError("\n".join(_explain(model, prefix, error))) from None
-
-
-def _explain(model: type[BaseModel], prefix: str, error: ValidationError) -> Iterator[str]:
-    for problem in error.errors():
-        cause = problem["msg"].removeprefix("Value error, ")
-        if not problem["loc"]:
-            yield cause
-            continue
-        name = str(problem["loc"][0])
-        state = "is not set" if problem["type"] == "missing" else f"is not valid ({cause})"
-        yield f"{prefix}{name.upper()} {state}. It is {model.model_fields[name].description}."

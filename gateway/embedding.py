@@ -3,7 +3,8 @@
 from functools import cache
 
 from gateway.agents import runtime_for
-from gateway.config import load_config, read_environment
+from gateway.config import load_config
+from gateway.environment import read_environment
 from runtime import agent_service, chat_service
 from runtime.runtime import Runtime
 

@@ -16,8 +16,9 @@ import uvloop
 from starlette.applications import Starlette
 
 from gateway.app import create_app
-from gateway.config import Config, ConfigError, read_environment
-from gateway.errors import OperatorError
+from gateway.config import Config
+from gateway.environment import read_environment
+from gateway.errors import ConfigError, OperatorError
 from gateway.logs import configure_logging
 from gateway.onboarding.registration import registering
 from gateway.server import serving

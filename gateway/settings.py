@@ -1,6 +1,8 @@
 """The gateway's own settings. The field `agent_url` is the variable `THREADLINE_AGENT_URL`."""
 
 import json
+import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
@@ -9,7 +11,6 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from adapters.contract.settings import SecureUrl
 
-PREFIX = "THREADLINE_"
 MIB = 2**20
 
 
@@ -21,10 +22,11 @@ def _http_url(url: str) -> str:
 
 
 def _json_object(value: object) -> object:
-    try:
-        return json.loads(value) if isinstance(value, str) else value
-    except ValueError:
-        raise ValueError("must be a JSON object") from None
+    with suppress(ValueError):
+        value = json.loads(value) if isinstance(value, str) else value
+    if not isinstance(value, dict):
+        raise ValueError("must be a JSON object")
+    return value
 
 
 def _lower(value: object) -> object:
@@ -33,6 +35,10 @@ def _lower(value: object) -> object:
 
 HttpUrl = Annotated[str, AfterValidator(_http_url)]
 AnyCase = BeforeValidator(_lower)
+AgentProtocol = Annotated[Literal["agui", "caipe", "agent-kernel"], AnyCase]
+AgentHistory = Annotated[Literal["all", "new"], AnyCase]
+# No shell has expanded a `~` that is written in .env.
+HomePath = Annotated[Path, AfterValidator(lambda path: Path(os.path.expanduser(path)))]
 Count = Annotated[int, Field(gt=0)]
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Size = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -48,22 +54,26 @@ class Settings(BaseModel):
     agent_headers: Annotated[dict[str, SecretStr], BeforeValidator(_json_object)] = Field(
         {}, description='other headers for the agent, such as {"X-Api-Key": "..."}'
     )
-    agent_protocol: Annotated[Literal["agui", "caipe", "agent-kernel"], AnyCase] = Field(
+    agent_protocol: AgentProtocol = Field(
         "agui", description="the agent's protocol: agui, caipe or agent-kernel"
     )
-    agent_id: str | None = Field(None, description="which agent of a CAIPE or Agent Kernel server")
-    agent_history: Annotated[Literal["all", "new"], AnyCase] = Field(
-        "all", description="send the transcript (all) or only the new message (new)"
+    agent_id: str | None = Field(
+        None, description="the agent's name on a CAIPE or Agent Kernel server"
+    )
+    agent_history: AgentHistory = Field(
+        "all", description="what the agent is sent: the transcript (all) or the new message (new)"
     )
     agent: str | None = Field(None, description="an agent in this process, as module:object")
-    config: Path | None = Field(
+    config: HomePath | None = Field(
         None, description="the file of accounts, agents and routes, if not ./threadline.toml"
     )
     agent_patience_seconds: Seconds = Field(
         15, description="how long an agent that cannot be reached is tried again"
     )
 
-    data_dir: Path = Field(Path(".threadline"), description="the folder for the store and files")
+    data_dir: HomePath = Field(
+        Path(".threadline"), description="the folder for the store and files"
+    )
     database_url: SecretStr | None = Field(
         None, description="a postgresql:// address, for a store that several nodes share"
     )
@@ -74,17 +84,16 @@ class Settings(BaseModel):
         "all", description="what this node does: all, ingress or worker"
     )
     retention_days: Size | None = Field(
-        None, description="after how many idle days a conversation is erased"
+        None, description="the idle days after which a conversation is erased"
     )
     public_url: SecureUrl | None = Field(
         None, description="the address at which the platforms reach this server"
     )
     log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = Field(
-        "info", description="debug, info, warning or error"
+        "info", description="the log's level: debug, info, warning or error"
     )
-
     log_format: Annotated[Literal["text", "json"], AnyCase] = Field(
-        "text", description="text or json"
+        "text", description="the log's format: text or json"
     )
     api_token: SecretStr | None = Field(
         None, description="the bearer token of the HTTP API, which is off without one"
@@ -114,11 +123,15 @@ class Settings(BaseModel):
     max_body_mib: Size = Field(4, description="the largest webhook body")
     max_api_body_mib: Size = Field(72, description="the largest body of an API request")
     max_attachment_mib: Size = Field(20, description="the largest attachment")
-    max_turn_attachments_mib: Size = Field(50, description="a turn's files, in each direction")
-    max_waiting: Count = Field(100, description="messages waiting in one conversation")
-    max_per_minute: Count = Field(60, description="messages from one sender in a minute")
-    max_bot_turns: Count = Field(3, description="answers to other bots until a person speaks")
-    max_runs: Count = Field(500, description="runs at once")
+    max_turn_attachments_mib: Size = Field(
+        50, description="the size of a turn's files, in each direction"
+    )
+    max_waiting: Count = Field(100, description="the most messages waiting in one conversation")
+    max_per_minute: Count = Field(60, description="the most messages from one sender in a minute")
+    max_bot_turns: Count = Field(
+        3, description="the most answers to other bots until a person speaks"
+    )
+    max_runs: Count = Field(500, description="the most runs at once")
     max_run_seconds: Size = Field(1800, description="the longest run")
     max_silence_seconds: Size = Field(300, description="the longest silence within a run")
     max_event_mib: Size = Field(64, description="the largest event from an agent")

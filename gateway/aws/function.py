@@ -10,12 +10,12 @@ from starlette.types import Receive, Scope, Send
 from gateway import api
 from gateway.app import create_app
 from gateway.aws.schedule import do_what_is_due
-from gateway.config import load_settings
 from gateway.errors import OperatorError
 from gateway.node import Gateway, running
 from gateway.queue.topology import uses_sqs
 from gateway.store.addresses import needs_extra
 from gateway.store.database import T
+from gateway.variables import GATEWAY
 
 with needs_extra("aws", "AWS Lambda"):
     from mangum import Mangum
@@ -43,7 +43,7 @@ class _Triggered(SqsDelivery):
 
 class Function:
     def __init__(self, environment: Mapping[str, str], context: Context) -> None:
-        given = load_settings(environment)
+        given = GATEWAY.load(environment)
         if not uses_sqs(given):
             raise OperatorError("On Lambda, set THREADLINE_QUEUE_URL to sqs://queue-name.")
         longest_run = min(given.max_run_seconds, _RUN_SHARE * _seconds_left(context))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from gateway.aws.function import Context, Event, Function
-from gateway.config import read_environment
+from gateway.environment import read_environment
 from gateway.logs import configure_logging
 
 _started: list[Function] = []

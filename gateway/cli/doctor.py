@@ -14,7 +14,7 @@ def doctor(
 ) -> None:
     """Check the settings, the store, the agents and the platforms."""
     with interruptible():
-        from gateway.config import read_environment
+        from gateway.environment import read_environment
         from gateway.onboarding.doctor import examine
 
         failures = examine(read_environment(), run=run)

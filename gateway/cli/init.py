@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from gateway.cli.agent_url import check_flags
 from gateway.errors import OperatorError
 from gateway.onboarding.interruption import interruptible
 
@@ -45,16 +46,17 @@ def init(
         return f"Stopped. {kept}."
 
     with interruptible(farewell):
-        from gateway.config import prefix_of
         from gateway.onboarding.draft import Draft
         from gateway.onboarding.interview import interview, platform_named
+        from gateway.variables import variables_of
 
         chosen = [platform_named(name) for name in platform or ()]
         flags = {"THREADLINE_AGENT_URL": agent_url, "THREADLINE_PUBLIC_URL": public_url}
+        check_flags({name: value.strip() for name, value in flags.items() if value})
         if allow is not None:
             if len(chosen) != 1:
                 raise OperatorError("--allow needs one --platform. For several, use --set.")
-            flags[f"{prefix_of(chosen[0])}ALLOW"] = allow
+            flags[variables_of(chosen[0]).name("allow")] = allow
         for setting in settings or ():
             name, equals, value = setting.partition("=")
             if not equals:

@@ -23,7 +23,7 @@ def manifest(
 ) -> None:
     """Print Slack's app manifest, or write Teams' app package."""
     with interruptible():
-        from gateway.config import read_environment
+        from gateway.environment import read_environment
         from gateway.onboarding.manifests import build_manifest
 
         built = build_manifest(read_environment(), platform, name, socket_mode)

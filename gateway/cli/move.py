@@ -11,10 +11,11 @@ def move() -> None:
     The folder is THREADLINE_DATA_DIR, and THREADLINE_DATABASE_URL names an empty database.
     Stop the server first. The folder is left as it is.
     """
-    from gateway.config import load_settings, read_environment
+    from gateway.environment import read_environment
     from gateway.store.addresses import needs_extra
+    from gateway.variables import GATEWAY
 
-    settings = load_settings(read_environment())
+    settings = GATEWAY.load(read_environment())
     if not settings.database_url:
         raise OperatorError(
             "THREADLINE_DATABASE_URL is not set. "

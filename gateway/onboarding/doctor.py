@@ -1,10 +1,8 @@
 """Check everything that stands between a message and its answer, and report it all at once."""
 
 import asyncio
-import logging
 from collections.abc import Awaitable, Mapping, Sequence
 from contextlib import AsyncExitStack
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import aiohttp
@@ -14,11 +12,19 @@ from adapters.contract.setup import Finding
 from adapters.pool import Pool
 from gateway.accounts import webhook_url
 from gateway.config import AccountConfig, Config, examine_config
+from gateway.environment import ENV_FILE
 from gateway.errors import OperatorError
 from gateway.logs import keep_out_of_logs
 from gateway.onboarding.agents import check_agents, import_agents
-from gateway.onboarding.findings import found, nobody_admitted, setup_of, show, show_heading
-from gateway.onboarding.registration import open_tunnel
+from gateway.onboarding.findings import (
+    attempt,
+    check_credentials,
+    nobody_admitted,
+    setup_of,
+    show,
+    show_heading,
+)
+from gateway.onboarding.registration import current_tunnel
 from gateway.process import require_a_way_in
 from gateway.queue.broker import check_broker
 from gateway.queue.topology import check_topology
@@ -71,20 +77,8 @@ def _report(heading: str, findings: Sequence[Finding]) -> int:
     return sum(bool(finding.fix) for finding in findings)
 
 
-class _Notes(logging.Handler):
-    def __init__(self) -> None:
-        super().__init__(logging.WARNING)
-        self.findings: list[Finding] = []
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self.findings.append(Finding(record.getMessage(), is_note=True))
-
-
 def _check_settings(environment: Mapping[str, str]) -> tuple[Config, list[Finding]]:
-    notes, logger = _Notes(), logging.getLogger("gateway")
-    logger.addHandler(notes)
     config, problems = examine_config(environment)
-    logger.removeHandler(notes)
     findings = [Finding(line, _CORRECT) for each in problems for line in each.splitlines()]
     if not problems:
         try:
@@ -93,10 +87,10 @@ def _check_settings(environment: Mapping[str, str]) -> tuple[Config, list[Findin
             findings.append(Finding("the settings are valid"))
         except OperatorError as error:
             findings.append(Finding("`serve` would not start", str(error)))
-    env_file = Path(".env")
-    if env_file.exists() and env_file.stat().st_mode & 0o077:
-        findings.append(Finding("other users can read .env: `chmod 600 .env`", is_note=True))
-    return config, findings + notes.findings
+    notes = list(config.warnings)
+    if ENV_FILE.exists() and ENV_FILE.stat().st_mode & 0o077:
+        notes.append("other users can read .env: `chmod 600 .env`")
+    return config, findings + [Finding(note, is_note=True) for note in notes]
 
 
 async def _check_store(settings: Settings) -> tuple[list[Finding], str | None]:
@@ -104,7 +98,7 @@ async def _check_store(settings: Settings) -> tuple[list[Finding], str | None]:
     try:
         database = await asyncio.to_thread(open_database, settings)
         try:
-            tunnel_url = await open_tunnel(database)
+            tunnel_url = await current_tunnel(database)
         finally:
             await database.close()
     except OperatorError as error:
@@ -146,12 +140,11 @@ async def _check_public_url(url: str, pool: Pool) -> list[Finding]:
 async def _check_account(
     account: AccountConfig, public_url: str | None, pool: Pool
 ) -> list[Finding]:
-    setup = setup_of(account, pool)
-    findings = [*await found(account, setup.check_credentials())]
+    findings = [*await check_credentials(account, pool)]
     # Without working credentials, the webhook's check could only say the same again.
     if not findings[0].fix:
         url = public_url and webhook_url(public_url, account.name)
-        findings += await found(account, setup.check_webhook(url))
+        findings += await attempt(account, setup_of(account, pool).check_webhook(url))
     if not (account.settings.allow or account.platform.insiders):
         findings.append(nobody_admitted(account.platform))
     return findings

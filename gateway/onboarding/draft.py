@@ -2,8 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable, Mapping
-from pathlib import Path
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import TypeVar
 
 import typer
@@ -11,13 +10,13 @@ from pydantic import BaseModel
 
 from adapters.contract.setup import Finding
 from adapters.pool import Pool
-from gateway.config import read_env_file, read_environment, values_for
+from gateway.environment import ENV_FILE, read_env_file, read_environment
 from gateway.onboarding.env_file import update_env_file
-from gateway.onboarding.fields import fault_in, is_secret
 from gateway.onboarding.findings import show
+from gateway.validation import with_full_stop
+from gateway.variables import Variables
 
 T = TypeVar("T")
-ENV_FILE = Path(".env")
 
 
 class Draft:
@@ -27,41 +26,38 @@ class Draft:
         self.asks = asks
         self.checks = checks
         self.is_saved = False
-        self._before = read_environment(ENV_FILE)
+        self._before = read_environment()
         self.changes: dict[str, str | None] = {name: value or None for name, value in given.items()}
 
     @property
     def environment(self) -> dict[str, str]:
         return {name: value for name, value in (self._before | self.changes).items() if value}
 
-    def values(self, model: type[BaseModel], prefix: str) -> dict[str, str]:
-        return values_for(model, prefix, self.environment)
-
-    def adopt(self, model: type[BaseModel], prefix: str) -> None:
+    def adopt(self, names: Iterable[str]) -> None:
         """Write down also what only this shell has set, so that `serve` works in the next."""
-        for name, value in self.values(model, prefix).items():
-            self.changes[f"{prefix}{name.upper()}"] = value
+        environment = self.environment
+        self.changes |= {name: environment[name] for name in names if name in environment}
 
-    def ask(self, model: type[BaseModel], prefix: str, name: str, blank: str | None = None) -> None:
+    def ask(self, variables: Variables[BaseModel], field: str, blank: str | None = None) -> None:
         """Ask until the answer is valid. `blank` says what no answer means, if it is allowed."""
-        variable, field = f"{prefix}{name.upper()}", model.model_fields[name]
-        if not self.asks or variable in self.given:
+        name = variables.name(field)
+        if not self.asks or name in self.given:
             return
-        typer.echo(f"  {variable}: {field.description}")
+        typer.echo(f"  {name}: {variables.model.model_fields[field].description}")
         while True:
-            current = self.environment.get(variable)
-            answer = prompt(current, blank, secret=is_secret(field))
-            values = self.values(model, prefix) | {name: answer}
-            fault = fault_in(model, name, values) if answer else None
-            if not fault and (answer or blank):
-                self.changes[variable] = answer or None
+            answer = prompt(self.environment.get(name), blank, secret=variables.is_secret(field))
+            if not (answer or blank):
+                complain(f"{name} is needed")
+            elif answer and (
+                fault := variables.faults(self.environment | {name: answer}).get(name)
+            ):
+                complain(f"That is not valid: {fault}")
+            else:
+                self.changes[name] = answer or None
                 return
-            typer.secho(
-                f"  {variable} {f'is not valid: {fault}' if fault else 'is needed'}.", fg="red"
-            )
 
     def save(self) -> None:
-        before = read_env_file(ENV_FILE)
+        before = read_env_file()
         update_env_file(ENV_FILE, self.changes)
         self.is_saved = True
         for name, value in self.changes.items():
@@ -79,6 +75,10 @@ def prompt(current: str | None, blank: str | None, *, secret: bool = False) -> s
     label = f"  ({'; '.join(hints)}) >" if hints else "  >"
     answer: str = typer.prompt(label, "", hide_input=secret, prompt_suffix=" ", show_default=False)
     return answer.strip() or current or ""
+
+
+def complain(text: str) -> None:
+    typer.secho(f"  {with_full_stop(text)}", fg="red")
 
 
 def with_pool(work: Callable[[Pool], Awaitable[T]]) -> T:

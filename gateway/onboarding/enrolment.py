@@ -1,6 +1,5 @@
 """The part of `init` that sets up one platform, from what its settings declare."""
 
-import asyncio
 import secrets
 from collections.abc import Sequence
 from pkgutil import resolve_name
@@ -9,26 +8,17 @@ from typing import Any
 import typer
 
 from adapters.contract.errors import PlatformError
-from adapters.contract.inbound import Sender
 from adapters.contract.platform import Platform
-from adapters.contract.setup import Finding, MeetsSenders, Setup
-from adapters.pool import Pool
-from gateway.config import AccountConfig, ConfigError, load_account, prefix_of
-from gateway.errors import OperatorError
+from adapters.contract.setup import Finding, Setup
+from gateway.config import AccountConfig, load_account
+from gateway.errors import ConfigError, OperatorError
 from gateway.logs import keep_out_of_logs
+from gateway.onboarding.admission import choose_people
 from gateway.onboarding.draft import Draft, with_pool
-from gateway.onboarding.fields import is_secret, mark, way_without_webhook
-from gateway.onboarding.findings import (
-    found,
-    nobody_admitted,
-    one_line,
-    setup_of,
-    show,
-    show_heading,
-)
-from gateway.terminal.escapes import printable
+from gateway.onboarding.fields import mark, way_without_webhook
+from gateway.onboarding.findings import check_credentials, one_line, show, show_heading
+from gateway.variables import variables_of
 
-_MEETING_SECONDS = 120
 _NO = ("0", "f", "false", "n", "no", "off")
 
 
@@ -38,49 +28,43 @@ class Enrolment:
         self._platform = platform
         self._webhook = webhook
         self._model = platform.settings
-        self._prefix = prefix_of(platform)
+        self._variables = variables_of(platform)
 
     def run(self) -> AccountConfig | None:
         """None if it was given up, and then its settings are as they were."""
         draft, platform = self._draft, self._platform
-        before = dict(draft.changes)
+        before, own = dict(draft.changes), self._variables.names()
         show_heading(platform.title)
         if draft.asks:
             typer.echo(f"  {platform.directions} See docs/platforms/{platform.name}.md.")
-        draft.adopt(self._model, self._prefix)
+        draft.adopt(own)
         names = self._choose_settings()
         while failures := self._enter_credentials(names):
             if not draft.asks:
                 raise OperatorError(f"{one_line(failures[0])}. Nothing was written.")
             # What a flag gave is now open to correction too.
             for name in names:
-                draft.given.pop(self._variable(name), None)
+                draft.given.pop(self._variables.name(name), None)
             if typer.confirm("  Try again?", default=True):
                 continue
             if self._is_complete() and typer.confirm("  Keep these settings anyway?"):
                 break
-            draft.changes = {
-                name: value for name, value in before.items() if not name.startswith(self._prefix)
-            }
+            draft.changes = {name: before[name] for name in before if name not in own}
             return None
-        self._choose_people(is_working=draft.checks and not failures)
+        choose_people(draft, platform, is_working=draft.checks and not failures)
         return self._account()
 
     @property
     def _values(self) -> dict[str, str]:
-        return self._draft.values(self._model, self._prefix)
-
-    def _variable(self, name: str) -> str:
-        return f"{self._prefix}{name.upper()}"
+        return self._variables.values(self._draft.environment)
 
     def _set(self, name: str, value: str | None) -> None:
-        self._draft.changes[self._variable(name)] = value
+        self._draft.changes[self._variables.name(name)] = value
 
     def _account(self, **changes: str) -> AccountConfig:
         values = self._values | changes
-        fields = self._model.model_fields
-        keep_out_of_logs(value for name, value in values.items() if is_secret(fields[name]))
-        environment = {self._variable(name): value for name, value in values.items()}
+        keep_out_of_logs(value for name, value in values.items() if self._variables.is_secret(name))
+        environment = {self._variables.name(name): value for name, value in values.items()}
         return load_account(self._platform, environment)
 
     def _is_complete(self) -> bool:
@@ -120,7 +104,7 @@ class Enrolment:
         else:
             has_address = "THREADLINE_PUBLIC_URL" in self._draft.environment
             webhook = has_address or any(mark(fields[name], "for_webhook") for name in values)
-        if self._draft.asks and self._variable(switch) not in self._draft.given:
+        if self._draft.asks and self._variables.name(switch) not in self._draft.given:
             return not typer.confirm(f"  Use {way}, which needs no public address?", not webhook)
         return webhook
 
@@ -128,12 +112,13 @@ class Enrolment:
         """Returns what is wrong with them."""
         for name in names:
             blank = "none" if mark(self._model.model_fields[name], "asked") else None
-            self._draft.ask(self._model, self._prefix, name, blank)
+            self._draft.ask(self._variables, name, blank)
         try:
             self._obtain_consent()
             # Who is admitted is the next question, and no fault of the credentials.
             account = self._account(allow="*")
-            findings = self._check(account) if self._draft.checks else []
+            checks = self._draft.checks
+            findings = with_pool(lambda pool: check_credentials(account, pool)) if checks else []
         except PlatformError as error:
             findings = [Finding(str(error), "give your consent again")]
         except ConfigError as error:
@@ -144,9 +129,6 @@ class Enrolment:
             if self._draft.asks or not finding.fix:
                 show(finding)
         return [finding for finding in findings if finding.fix]
-
-    def _check(self, account: AccountConfig) -> Sequence[Finding]:
-        return with_pool(lambda pool: found(account, setup_of(account, pool).check_credentials()))
 
     def _obtain_consent(self) -> None:
         draft, values = self._draft, self._values
@@ -166,60 +148,3 @@ class Enrolment:
 
         for name, value in with_pool(lambda pool: setup.obtain(values, pool, visit)).items():
             self._set(name, value)
-
-    def _choose_people(self, is_working: bool) -> None:
-        draft, platform, account = self._draft, self._platform, self._account()
-        can_meet = False
-        if is_working and not account.settings.uses_webhook:
-            can_meet = with_pool(lambda pool: _can_meet(account, pool))
-        blank = "finding yours by a message" if can_meet else platform.insiders or "nobody yet"
-        draft.ask(self._model, self._prefix, "allow", blank)
-        if can_meet and draft.asks and "allow" not in self._values:
-            self._admit_whoever_writes(account)
-        show(self._judge_people(is_working))
-
-    def _judge_people(self, is_working: bool) -> Finding:
-        account = self._account()
-        if "*" in account.settings.allow:
-            return Finding("anyone who finds the bot can use the agent", is_note=True)
-        if not (admitted := ", ".join(account.settings.allow) or self._platform.insiders):
-            return nobody_admitted(self._platform)
-        # The credentials work, so a failure now can only be about who is admitted.
-        failures = [each for each in self._check(account) if each.fix] if is_working else []
-        if failures:
-            return Finding(one_line(failures[0]), is_note=True)
-        return Finding(f"admitted: {admitted}")
-
-    def _admit_whoever_writes(self, account: AccountConfig) -> None:
-        """A stranger may have written first, so each sender is confirmed by name."""
-        typer.echo(f"  Send the bot a direct message now. Waiting up to {_MEETING_SECONDS} s...")
-        declined: set[str] = set()
-        while sender := with_pool(lambda pool: _next_sender(account, pool, declined)):
-            if typer.confirm(f"  Admit {printable(sender.name)} (id {sender.id})?", default=True):
-                self._set("allow", sender.id)
-                return
-            declined.add(sender.id)
-
-
-async def _can_meet(account: AccountConfig, pool: Pool) -> bool:
-    """Also tells of a webhook that keeps the messages from us."""
-    setup = setup_of(account, pool)
-    if not isinstance(setup, MeetsSenders):
-        return False
-    obstacles = [each for each in await found(account, setup.check_webhook(None)) if each.fix]
-    for obstacle in obstacles:
-        show(obstacle)
-    return not obstacles
-
-
-async def _next_sender(account: AccountConfig, pool: Pool, declined: set[str]) -> Sender | None:
-    setup = setup_of(account, pool)
-    assert isinstance(setup, MeetsSenders)
-    try:
-        async with asyncio.timeout(_MEETING_SECONDS):
-            async for sender in setup.senders():
-                if sender.id not in declined:
-                    return sender
-    except (PlatformError, TimeoutError) as error:
-        show(Finding(f"no message was seen: {str(error) or 'none came in time'}", is_note=True))
-    return None

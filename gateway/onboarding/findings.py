@@ -14,7 +14,7 @@ from adapters.pool import Pool
 from gateway.config import AccountConfig
 from gateway.terminal.escapes import printable
 
-CHECK_SECONDS = 20
+_CHECK_SECONDS = 20
 
 
 def setup_of(account: AccountConfig, pool: Pool) -> Setup[Any]:
@@ -22,13 +22,17 @@ def setup_of(account: AccountConfig, pool: Pool) -> Setup[Any]:
     return setup
 
 
-async def found(account: AccountConfig, check: Awaitable[Sequence[Finding]]) -> Sequence[Finding]:
+async def attempt(account: AccountConfig, check: Awaitable[Sequence[Finding]]) -> Sequence[Finding]:
     """The check's findings, or one that says why there are none."""
     try:
-        async with asyncio.timeout(CHECK_SECONDS):
+        async with asyncio.timeout(_CHECK_SECONDS):
             return await check
     except (PlatformError, TimeoutError) as error:
         return [failure(account, error)]
+
+
+async def check_credentials(account: AccountConfig, pool: Pool) -> Sequence[Finding]:
+    return await attempt(account, setup_of(account, pool).check_credentials())
 
 
 def failure(account: AccountConfig, error: PlatformError | TimeoutError) -> Finding:

@@ -1,43 +1,32 @@
 """`init`: the agent, then each platform, then the public address if one is needed."""
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import typer
-from pydantic import BaseModel
 
 from adapters.contract.platform import Platform
 from adapters.contract.setup import Finding
-from gateway.config import (
-    AccountConfig,
-    examine_config,
-    is_on,
-    load_settings,
-    prefix_of,
-)
+from gateway.config import AccountConfig, examine_config
+from gateway.environment import ENV_FILE
 from gateway.errors import OperatorError
 from gateway.logs import keep_out_of_logs
 from gateway.onboarding import tunnel
 from gateway.onboarding.agents import LET_US_IN, check_agents, import_agents
-from gateway.onboarding.draft import ENV_FILE, Draft, prompt, with_pool
+from gateway.onboarding.draft import Draft, complain, prompt, with_pool
 from gateway.onboarding.enrolment import Enrolment
-from gateway.onboarding.fields import fault_in
 from gateway.onboarding.findings import show, show_heading
 from gateway.platforms import platforms
-from gateway.settings import PREFIX, Settings
+from gateway.variables import GATEWAY, is_on, variables_of
 
-_AGENT_URL, _AGENT = f"{PREFIX}AGENT_URL", f"{PREFIX}AGENT"
-_PUBLIC_URL = f"{PREFIX}PUBLIC_URL"
-_AUTHTOKEN = f"{tunnel.PREFIX}AUTHTOKEN"
+_AGENT_URL, _AGENT = GATEWAY.name("agent_url"), GATEWAY.name("agent")
+_PUBLIC_URL = GATEWAY.name("public_url")
+_AUTHTOKEN = tunnel.NGROK.name("authtoken")
 
 
-def variables() -> list[str]:
-    """The name of every setting."""
-    models: dict[str, type[BaseModel]] = {PREFIX: Settings, tunnel.PREFIX: tunnel.TunnelSettings}
-    models |= {prefix_of(platform): platform.settings for platform in platforms().values()}
-    return [
-        f"{prefix}{name.upper()}" for prefix, model in models.items() for name in model.model_fields
-    ]
+def setting_names() -> list[str]:
+    groups = (GATEWAY, tunnel.NGROK, *map(variables_of, platforms().values()))
+    return [name for variables in groups for name in variables.names()]
 
 
 def platform_named(name: str) -> Platform:
@@ -47,7 +36,7 @@ def platform_named(name: str) -> Platform:
 
 
 def interview(draft: Draft, chosen: Sequence[Platform], webhook: bool | None) -> None:
-    _check_flags(draft)
+    _check_given(draft, chosen)
     _set_up_agent(draft)
     accounts = []
     for platform in _choose_platforms(draft, chosen):
@@ -63,22 +52,30 @@ def interview(draft: Draft, chosen: Sequence[Platform], webhook: bool | None) ->
     _show_next_steps(draft, accounts, needs_address and _PUBLIC_URL not in draft.environment)
 
 
-def _check_flags(draft: Draft) -> None:
-    known = variables()
+def _check_given(draft: Draft, chosen: Sequence[Platform]) -> None:
+    known = setting_names()
     for name in draft.given:
         if name not in known:
             near = difflib.get_close_matches(name.upper(), known, 1)
             hint = f"Did you mean {near[0]}?" if near else "See .env.example."
             raise OperatorError(f"{name} is not a setting. {hint}")
-    load_settings({name: value for name, value in draft.given.items() if value})
+    GATEWAY.load({name: value for name, value in draft.given.items() if value})
+    for warning in examine_config(draft.environment)[0].warnings:
+        show(Finding(warning, is_note=True))
+    if not (draft.asks or draft.given or chosen or _turned_on(draft.environment)):
+        raise OperatorError(
+            "There is nothing to set up. Run `threadline init` in a terminal to be asked, "
+            "or see `threadline init --help` for its flags."
+        )
+
+
+def _turned_on(environment: Mapping[str, str]) -> list[Platform]:
+    return [each for each in platforms().values() if is_on(each, environment)]
 
 
 def _set_up_agent(draft: Draft) -> None:
     show_heading("Agent")
-    for name in draft.values(Settings, PREFIX):
-        if name.startswith("agent") or name == "public_url":
-            variable = f"{PREFIX}{name.upper()}"
-            draft.changes[variable] = draft.environment[variable]
+    draft.adopt(name for name in GATEWAY.names() if name.startswith((_AGENT, _PUBLIC_URL)))
     if draft.asks and not draft.given.keys() & {_AGENT_URL, _AGENT}:
         _ask_for_agent(draft)
     elif draft.given.get(_AGENT_URL) or draft.given.get(_AGENT):
@@ -91,8 +88,8 @@ def _set_up_agent(draft: Draft) -> None:
     findings = _check_agent(draft)
     if draft.asks and _AGENT_URL in draft.environment and findings[0].fix == LET_US_IN:
         show(findings[0])
-        draft.ask(Settings, PREFIX, "agent_protocol", "agui")
-        draft.ask(Settings, PREFIX, "agent_token", "none")
+        draft.ask(GATEWAY, "agent_protocol", "agui")
+        draft.ask(GATEWAY, "agent_token", "none")
         findings = _check_agent(draft)
     for finding in findings:
         # An agent that is not running yet is no reason to stop here.
@@ -110,10 +107,10 @@ def _ask_for_agent(draft: Draft) -> None:
         if all(part.isidentifier() for part in (*module.split("."), *name.split("."))):
             draft.changes |= {_AGENT: answer, _AGENT_URL: None}
             return
-        if not (fault := fault_in(Settings, "agent_url", {"agent_url": answer})):
+        if not (fault := GATEWAY.faults({_AGENT_URL: answer}).get(_AGENT_URL)):
             draft.changes |= {_AGENT_URL: answer, _AGENT: None}
             return
-        typer.secho(f"  That is not valid: {fault}.", fg="red")
+        complain(f"That is not valid: {fault}")
 
 
 def _check_agent(draft: Draft) -> list[Finding]:
@@ -126,13 +123,8 @@ def _check_agent(draft: Draft) -> list[Finding]:
 def _choose_platforms(draft: Draft, chosen: Sequence[Platform]) -> list[Platform]:
     offered = list(platforms().values())
     flagged = [each for each in offered if each in chosen or is_on(each, draft.given)]
-    configured = [each for each in offered if is_on(each, draft.environment)]
+    configured = _turned_on(draft.environment)
     if flagged or not draft.asks:
-        if not (flagged or configured or draft.given):
-            raise OperatorError(
-                "There is nothing to set up. Run `threadline init` in a terminal to be asked, "
-                "or see `threadline init --help` for its flags."
-            )
         return flagged or configured
     show_heading("Platforms")
     for number, each in enumerate(offered, 1):
@@ -145,16 +137,16 @@ def _choose_platforms(draft: Draft, chosen: Sequence[Platform]) -> list[Platform
             picked = [by_number.get(word) or platform_named(word) for word in words]
             return list(dict.fromkeys(picked))
         except OperatorError as error:
-            typer.secho(f"  {error}", fg="red")
+            complain(str(error))
 
 
 def _ask_for_address(draft: Draft) -> None:
     show_heading("Public address")
-    draft.ask(Settings, PREFIX, "public_url", "a tunnel through ngrok")
+    draft.ask(GATEWAY, "public_url", "a tunnel through ngrok")
     if _PUBLIC_URL not in draft.environment:
-        draft.ask(tunnel.TunnelSettings, tunnel.PREFIX, "authtoken", "an ngrok agent that you run")
+        draft.ask(tunnel.NGROK, "authtoken", "an ngrok agent that you run")
         if _AUTHTOKEN in draft.environment:
-            draft.ask(tunnel.TunnelSettings, tunnel.PREFIX, "domain", "whichever ngrok picks")
+            draft.ask(tunnel.NGROK, "domain", "whichever ngrok picks")
 
 
 def _show_next_steps(draft: Draft, accounts: Sequence[AccountConfig], with_tunnel: bool) -> None:

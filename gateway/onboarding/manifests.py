@@ -6,10 +6,11 @@ from pkgutil import resolve_name
 from adapters.contract.platform import Platform
 from adapters.contract.setup import Manifest, ManifestOptions
 from gateway.accounts import webhook_url
-from gateway.config import examine_config, load_settings, prefix_of, values_for
+from gateway.config import examine_config
 from gateway.errors import OperatorError
 from gateway.onboarding.fields import way_without_webhook
 from gateway.platforms import platforms
+from gateway.variables import GATEWAY, variables_of
 
 _PUBLIC_URL = "THREADLINE_PUBLIC_URL"
 
@@ -27,7 +28,7 @@ def build_manifest(
     account = f"{platform.name}{slash}{rest}"
     public_url = None
     if _PUBLIC_URL in environment and not socket_mode:
-        public_url = load_settings({_PUBLIC_URL: environment[_PUBLIC_URL]}).public_url
+        public_url = GATEWAY.load({_PUBLIC_URL: environment[_PUBLIC_URL]}).public_url
     address = public_url and webhook_url(public_url, account)
     options = ManifestOptions(name, address, _values(environment, platform, account))
     try:
@@ -40,7 +41,7 @@ def build_manifest(
 
 def _values(environment: Mapping[str, str], platform: Platform, account: str) -> dict[str, str]:
     if account == platform.name:
-        return values_for(platform.settings, prefix_of(platform), environment)
+        return variables_of(platform).values(environment)
     for each in examine_config(environment)[0].accounts:
         if each.name == account:
             return {name: value for name, value in each.settings if isinstance(value, str)}

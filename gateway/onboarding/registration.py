@@ -22,7 +22,7 @@ _OPEN_TUNNEL = "gateway open tunnel"
 _REGISTERED_TUNNEL = "gateway registered tunnel"
 
 
-async def open_tunnel(database: Database) -> str | None:
+async def current_tunnel(database: Database) -> str | None:
     """The address of the tunnel of the `serve` that is running on this store."""
     url: str | None = await database.run(lambda sql: memory.recall(sql, "", _OPEN_TUNNEL))
     return url
@@ -32,7 +32,7 @@ async def open_tunnel(database: Database) -> str | None:
 async def registering(gateway: Gateway, *, is_tunnel: bool, take_over: bool) -> AsyncIterator[None]:
     """Enter it once the server listens, because a platform may call back at once."""
     tunnel_url = gateway.settings.public_url if is_tunnel else None
-    tasks = [asyncio.create_task(_announce(gateway.database, tunnel_url))]
+    tasks = [asyncio.create_task(_record_tunnel(gateway.database, tunnel_url))]
     tasks += [
         asyncio.create_task(_attend(each, gateway.accounts[each.name], is_tunnel, take_over))
         for each in gateway.config.accounts
@@ -44,10 +44,10 @@ async def registering(gateway: Gateway, *, is_tunnel: bool, take_over: bool) -> 
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
         if is_tunnel:
-            await _announce(gateway.database, None)
+            await _record_tunnel(gateway.database, None)
 
 
-async def _announce(database: Database, url: str | None) -> None:
+async def _record_tunnel(database: Database, url: str | None) -> None:
     with suppress(StoreUnavailable):
         await database.run(lambda sql: memory.remember(sql, "", _OPEN_TUNNEL, url))
 

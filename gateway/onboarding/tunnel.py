@@ -13,14 +13,13 @@ import aiohttp
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr
 
 from adapters.contract.settings import SecureUrl, is_loopback
-from gateway.config import load_model
 from gateway.errors import OperatorError
 from gateway.logs import keep_out_of_logs
 from gateway.terminal.escapes import printable
+from gateway.variables import Variables
 
 log = logging.getLogger(__name__)
-PREFIX = "NGROK_"
-INSTALL = "pip install -e '.[ngrok]'"
+INSTALL = "pip install 'threadline[ngrok]'"
 
 
 def _bare_domain(domain: str) -> str:
@@ -36,18 +35,20 @@ class TunnelSettings(BaseModel):
         None, description="the token at https://dashboard.ngrok.com/get-started/your-authtoken"
     )
     domain: Annotated[str, AfterValidator(_bare_domain)] | None = Field(
-        None,
-        description="the account's fixed domain, such as abc123.ngrok-free.dev",
+        None, description="the account's fixed domain, such as abc123.ngrok-free.dev"
     )
     agent_api: SecureUrl = Field(
         "http://127.0.0.1:4040", description="the address of a running ngrok agent's own API"
     )
 
 
+NGROK = Variables(TunnelSettings, "NGROK_")
+
+
 @asynccontextmanager
 async def tunnel(environment: Mapping[str, str], host: str, port: int) -> AsyncIterator[str]:
     """The public address of `host:port`, for as long as the block lasts."""
-    settings = load_model(TunnelSettings, PREFIX, environment)
+    settings = NGROK.load(environment)
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     if url := await _running_agents_url(settings.agent_api, host, port):
         log.info("Using the running ngrok agent's tunnel at %s", url)
@@ -103,7 +104,7 @@ async def _forward(settings: TunnelSettings, host: str, port: int) -> Any:
         ngrok = import_module("ngrok")
     except ImportError:
         raise OperatorError(
-            f"--tunnel needs the ngrok extra: run `{INSTALL}` in Threadline's folder, {other_way}."
+            f"--tunnel needs the ngrok extra: run `{INSTALL}`, {other_way}."
         ) from None
     if not settings.authtoken:
         where = TunnelSettings.model_fields["authtoken"].description

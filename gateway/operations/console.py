@@ -3,16 +3,17 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from gateway.config import load_settings, read_environment
+from gateway.environment import read_environment
 from gateway.errors import OperatorError
 from gateway.settings import Settings
 from gateway.store import privacy
 from gateway.store.database import Database, T
 from gateway.store.opening import open_database
+from gateway.variables import GATEWAY
 
 
 def with_store(work: Callable[[Settings, Database], Awaitable[T]]) -> T:
-    settings = load_settings(read_environment())
+    settings = GATEWAY.load(read_environment())
     # Opening would make an empty store, in which a mistyped folder would seem to hold nothing.
     if not settings.database_url and not (settings.data_dir / privacy.DATABASE).exists():
         raise OperatorError(

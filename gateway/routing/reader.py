@@ -9,21 +9,13 @@ from typing import Any, TypeVar, get_args, get_origin
 from pydantic import BaseModel, SecretStr, ValidationError
 from pydantic_core import ErrorDetails
 
+from gateway.validation import cause_of, with_full_stop
 from runtime.tables import nearest
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
 Key = tuple[str | int, ...]
 
 _REFERENCE = '{ env = "VARIABLE" }'
-_SHAPES = {
-    "dict_type": "must be a table",
-    "model_type": "must be a table",
-    "tuple_type": "must be a list (for a list of tables, write the heading as [[...]])",
-    "list_type": "must be a list",
-    "string_type": "must be text in quotes",
-    "too_short": "must not be empty",
-    "string_too_short": "must not be empty",
-}
 
 
 class Reader:
@@ -39,8 +31,7 @@ class Reader:
     def report(self, key: Key, cause: str) -> None:
         if key not in self._blamed:
             self._blamed.add(key)
-            end = "" if cause.endswith((".", "?")) else "."
-            self.problems.append(f"{self.path}: {spelled(key)}: {cause}{end}")
+            self.problems.append(f"{self.path}: {_spelled(key)}: {with_full_stop(cause)}")
 
     def refer(self, key: Key, kind: str, names: Iterable[str], known: Iterable[str]) -> None:
         for name in names:
@@ -100,7 +91,7 @@ class Reader:
         return ""
 
 
-def spelled(key: Key) -> str:
+def _spelled(key: Key) -> str:
     """Tables in a list are counted from 1, as a person counts them."""
     parts = (f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in key)
     return "".join(parts).removeprefix(".")
@@ -129,13 +120,9 @@ def _cause(model: type[BaseModel], problem: ErrorDetails) -> str:
             return f"unknown key. {nearest(str(place[-1]), fields)}"
         description = fields[str(place[-1])].description
         return f"it is missing. It is {description}" if description else "it is missing"
-    if kind == "literal_error":
-        words = re.findall("'(.*?)'", problem["ctx"]["expected"])
-        return f"unknown value. {nearest(str(problem['input']), words)}"
     if isinstance(problem["input"], dict) and kind == "string_type":
         return f"must be text in quotes, or {_REFERENCE}"
-    cause = problem["msg"].removeprefix("Value error, ").replace("Input should", "must")
-    return _SHAPES.get(kind, cause)
+    return cause_of(problem)
 
 
 def _model_at(annotation: Any, place: Key) -> type[BaseModel]:

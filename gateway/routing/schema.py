@@ -1,12 +1,12 @@
 """The tables of threadline.toml."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, SecretStr, model_validator
 
 from adapters.contract.inbound import Conversation
-from gateway.settings import AnyCase
+from gateway.settings import AgentHistory, AgentProtocol
 from runtime.access import is_listed, permits
 from runtime.builtin_hooks.settings import HookSettings
 from runtime.configured.settings import ConfiguredSettings
@@ -33,9 +33,9 @@ class RemoteAgent(AgentSpec):
     url: Address
     token: SecretStr | None = None
     headers: dict[str, SecretStr] = Field(default_factory=dict)
-    protocol: Annotated[Literal["agui", "caipe", "agent-kernel"], AnyCase] = "agui"
+    protocol: AgentProtocol = "agui"
     id: str | None = None
-    history: Annotated[Literal["all", "new"], AnyCase] = "all"
+    history: AgentHistory = "all"
 
 
 class ImportedAgent(AgentSpec):

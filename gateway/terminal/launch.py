@@ -10,20 +10,14 @@ from pathlib import Path
 
 from adapters.pool import Pool
 from gateway.agents import require_agent, runtime_for
-from gateway.config import (
-    Config,
-    ConfigError,
-    examine_config,
-    is_on,
-    load_account,
-    load_config,
-    read_environment,
-)
-from gateway.errors import OperatorError
+from gateway.config import Config, examine_config, load_account, load_config, require_sound
+from gateway.environment import read_environment
+from gateway.errors import ConfigError, OperatorError
 from gateway.logs import configure_logging, keep_out_of_logs
 from gateway.platforms import platforms
 from gateway.terminal import keyboard
 from gateway.terminal.conversation import Conversation
+from gateway.variables import is_on
 from runtime.agent_service import AgentService
 from runtime.errors import UnknownAgent
 
@@ -78,6 +72,4 @@ def _config(environment: Mapping[str, str]) -> Config:
                 load_account(platform, environment)
         except ConfigError as error:
             ignored.update(str(error).splitlines())
-    if ours := [each for each in problems if each not in ignored]:
-        raise ConfigError("\n".join(ours))
-    return config
+    return require_sound(config, [each for each in problems if each not in ignored])

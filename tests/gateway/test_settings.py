@@ -1,7 +1,7 @@
 import pytest
 
 from gateway import ConfigError, create_app
-from gateway.config import read_env_file
+from gateway.environment import read_env_file
 
 GOOD = {
     "THREADLINE_AGENT_URL": "http://127.0.0.1:9/",

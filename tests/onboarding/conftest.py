@@ -4,7 +4,7 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from gateway.onboarding.interview import variables
+from gateway.onboarding.interview import setting_names
 from gateway.simulators import simulator_for
 from tests.onboarding.support import Process, invoke
 from tests.support.agent import ScriptedAgent
@@ -14,7 +14,7 @@ from tests.support.agent import ScriptedAgent
 def folder(tmp_path, monkeypatch):
     """An empty working folder, and none of the developer's own settings."""
     monkeypatch.chdir(tmp_path)
-    for name in set(variables()) & set(os.environ):
+    for name in set(setting_names()) & set(os.environ):
         monkeypatch.delenv(name)
     return tmp_path
 

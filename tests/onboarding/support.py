@@ -11,7 +11,7 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 from gateway.cli import app
-from gateway.config import read_env_file
+from gateway.environment import read_env_file
 from gateway.errors import OperatorError
 from tests.support.clock import until
 

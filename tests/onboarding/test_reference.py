@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 
 from adapters.contract.settings import AccountSettings
-from gateway.config import is_on, load_settings, prefix_of, read_env_file
-from gateway.onboarding.interview import variables
+from gateway.environment import read_env_file
+from gateway.onboarding.interview import setting_names
 from gateway.platforms import platforms
 from gateway.settings import Settings
+from gateway.variables import GATEWAY, is_on, variables_of
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = dict(re.findall(r"(?m)^# (\w+)=(.*)$", (ROOT / ".env.example").read_text()))
@@ -26,18 +27,18 @@ def rows(page):
 
 def test_the_example_names_every_setting_once_and_turns_nothing_on():
     listed = re.findall(r"(?m)^# (\w+)=", (ROOT / ".env.example").read_text())
-    assert sorted(listed) == sorted(variables())
+    assert sorted(listed) == sorted(setting_names())
     assert read_env_file(ROOT / ".env.example") == {}
 
 
 def test_the_examples_values_are_the_defaults():
     values = {name: value for name, value in EXAMPLE.items() if value}
-    assert load_settings(values) == Settings()
+    assert GATEWAY.load(values) == Settings()
     assert not any(is_on(platform, values) for platform in platforms().values())
 
 
 def test_the_settings_page_names_every_gateway_setting_once_with_its_default():
-    expected = [name for name in variables() if name.startswith(("THREADLINE_", "NGROK_"))]
+    expected = [name for name in setting_names() if name.startswith(("THREADLINE_", "NGROK_"))]
     listed = rows((ROOT / "docs/settings.md").read_text())
     names = [*expected, *(f"<PLATFORM>_{name}" for name in COMMON)]
     assert sorted(name for name, _ in listed) == sorted(names)
@@ -49,7 +50,7 @@ def test_the_settings_page_names_every_gateway_setting_once_with_its_default():
 def test_a_platforms_page_names_its_own_settings(platform):
     page = (ROOT / f"docs/platforms/{platform.name}.md").read_text()
     table = page.partition("## Settings")[2].partition("\n## ")[0]
-    listed = {name.removeprefix(prefix_of(platform)) for name, _ in rows(table)} - {""}
+    listed = {name.removeprefix(variables_of(platform).prefix) for name, _ in rows(table)} - {""}
     assert listed | COMMON == {name.upper() for name in platform.settings.model_fields}
 
 
@@ -70,4 +71,4 @@ def test_the_image_gets_every_package_and_runs_serve_without_root():
 def test_compose_waits_for_running_replies():
     compose = (ROOT / "manifests/compose.yaml").read_text()
     assert int(re.search(r"stop_grace_period: (\d+)s", compose)[1]) > Settings().grace_seconds
-    assert set(re.findall(r"THREADLINE_\w+", compose)) <= set(variables())
+    assert set(re.findall(r"THREADLINE_\w+", compose)) <= set(setting_names())

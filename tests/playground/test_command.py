@@ -78,6 +78,10 @@ async def test_a_saved_token_goes_only_to_its_own_agent(demo, tmp_path, saved_fo
         (["--platform", "irc"], "--platform must be one of: slack, teams"),
         (["--say", " "], "--say needs some text"),
         (["--agent-url", "localhost:9000"], "--agent-url is not valid"),
+        (
+            ["--agent-url", "http://127.0.0.1:9/", "--agent-protocol", "x"],
+            "--agent-protocol is not",
+        ),
         (["--agent-token", "secret"], "need --agent-url"),
         (["--port", "{taken}"], "Try another --port"),
     ],

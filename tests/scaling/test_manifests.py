@@ -5,9 +5,9 @@ from pathlib import Path
 import yaml
 
 from gateway.app import create_app
-from gateway.config import load_settings
 from gateway.queue.transports import open_transport
-from gateway.settings import PREFIX, Settings
+from gateway.settings import Settings
+from gateway.variables import GATEWAY
 
 MANIFESTS = Path(__file__).parents[2] / "manifests"
 GRACE_SECONDS = Settings().grace_seconds
@@ -25,8 +25,10 @@ def test_the_compose_file_gives_each_role_valid_settings_and_time_to_leave():
             name: value.replace(":?set it in .env", "")
             for name, value in node["environment"].items()
         }
-        assert {name.removeprefix(PREFIX).lower() for name in given} <= set(Settings.model_fields)
-        assert open_transport(load_settings(given)).name == "NATS"
+        assert {name.removeprefix(GATEWAY.prefix).lower() for name in given} <= set(
+            Settings.model_fields
+        )
+        assert open_transport(GATEWAY.load(given)).name == "NATS"
         assert node["command"][-2:] == ["--role", role]
         assert int(node["stop_grace_period"].removesuffix("s")) > GRACE_SECONDS + 5
 

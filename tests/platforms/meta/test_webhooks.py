@@ -6,7 +6,7 @@ import aiohttp
 import pytest
 
 from gateway.accounts import Account
-from gateway.config import ConfigError
+from gateway.errors import ConfigError
 from gateway.simulators.room import Upload
 from gateway.simulators.simulator import Delivery
 from tests.platforms.meta.support import ALL, PNG, entry_of, sends, stored, switched, text_item

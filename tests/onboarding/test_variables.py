@@ -1,0 +1,50 @@
+"""What a person is told about a variable that is misspelt or malformed."""
+
+import pytest
+
+from gateway.config import examine_config
+from gateway.errors import ConfigError
+from gateway.onboarding.interview import setting_names
+from gateway.variables import GATEWAY
+
+
+def warnings(*names):
+    return examine_config(dict.fromkeys(names, "1"))[0].warnings
+
+
+def test_every_name_is_recognised_in_lower_case_or_with_a_letter_doubled():
+    names = [name for name in setting_names() if not name.startswith("NGROK_")]
+    for misspell in (str.lower, lambda name: name + name[-1]):
+        expected = {f"{misspell(name)} is not a setting. Did you mean {name}?" for name in names}
+        assert set(warnings(*map(misspell, names))) == expected
+
+
+@pytest.mark.parametrize(
+    ("given", "meant"),
+    [("TELEGRAM_TOKEN", "TELEGRAM_BOT_TOKEN"), ("WHATSAPP_TOKEN", "WHATSAPP_ACCESS_TOKEN")],
+)
+def test_a_shortened_name_is_recognised_although_its_platform_is_off(given, meant):
+    assert warnings(given) == [f"{given} is not a setting. Did you mean {meant}?"]
+
+
+def test_other_programs_variables_get_no_warning():
+    assert not warnings("SLACK_WEBHOOK_URL", "THREADLINE_PORT", "THREADLINE_SERVICE_HOST")
+
+
+@pytest.mark.parametrize("value", ["?", "-1", "[]"])
+def test_no_complaint_is_in_the_validators_own_words(value):
+    with pytest.raises(ConfigError) as raised:
+        GATEWAY.load(dict.fromkeys(GATEWAY.names(), value))
+    for line in str(raised.value).splitlines():
+        name, cause = line.split(": ", 1)
+        assert name in GATEWAY.names() and cause.startswith(("must ", "unknown value. "))
+        assert "parse" not in cause and "table" not in cause
+
+
+def test_a_tilde_in_a_path_is_the_home_folder(folder, monkeypatch):
+    monkeypatch.setenv("HOME", str(folder))
+    (folder / "bots.toml").write_text('[agents.help]\nurl = "http://127.0.0.1:9/"')
+    paths = {"THREADLINE_DATA_DIR": "~/data", "THREADLINE_CONFIG": "~/bots.toml"}
+    config, problems = examine_config(paths)
+    assert (config.settings.data_dir, list(config.agents)) == (folder / "data", ["help"])
+    assert not problems
