@@ -9,7 +9,7 @@ from functools import partial
 from gateway.queue.broker import Broker
 from gateway.queue.shared_lease import SharedLeases
 from gateway.queue.transports import open_transport
-from gateway.queue.workers import SWEEP_SECONDS, Workers
+from gateway.queue.workers import SWEEP_SECONDS, Workers, is_express
 from gateway.settings import Settings
 from gateway.store import jobs, rates
 from gateway.store.checkpoint import current_job
@@ -103,11 +103,11 @@ class SharedWorkers(Workers):
             return False
         self._has_backlog |= not self._has_room()
         is_next = not self._has_backlog and (lane in self._tasks or not self.broker)
-        return bool((is_next or _is_express(lane)) and self.attend(lane))
+        return bool((is_next or is_express(lane)) and self.attend(lane))
 
     def _goes_on(self, lane: str) -> bool:
         """A busy conversation takes its turn with the backlog, by the age of its next job."""
-        return not self._has_backlog or _is_express(lane)
+        return not self._has_backlog or is_express(lane)
 
     @staticmethod
     async def _publish_or_leave(broker: Broker, lane: str) -> None:
@@ -122,7 +122,7 @@ class SharedWorkers(Workers):
                 room = min(_SHARE, self._room)
                 self._has_backlog = len(lanes) > max(room, 0)
                 for place, lane in enumerate(lanes):
-                    if place < room or _is_express(lane):
+                    if place < room or is_express(lane):
                         self.attend(lane)
             await (asyncio.sleep(SWEEP_SECONDS) if self.broker else _next_beat())
 
@@ -143,7 +143,3 @@ def _news(sql: Transaction) -> tuple[list[tuple[str, int]], list[rates.Pause]]:
 async def _next_beat() -> None:
     """Whoever waits for it wakes together, and so shares one transaction."""
     await asyncio.sleep(_LISTEN_SECONDS - time.monotonic() % _LISTEN_SECONDS + 0.001)
-
-
-def _is_express(lane: str) -> bool:
-    return lane.endswith(" signals")

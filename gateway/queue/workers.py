@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, nullcontext, suppress
 from functools import partial
 
 from gateway.queue.job import Failed, Handler, Job, Postponed, SetAside
@@ -18,6 +18,9 @@ log = logging.getLogger(__name__)
 
 MAX_ATTEMPTS = 3
 SWEEP_SECONDS = 1
+# A crowd is let in a few at a time, behind the store's other work. So its first answers do not
+# wait for its last questions, and no round of the event loop is long.
+_CLAIMS_AT_ONCE = 4
 _Claim = tuple[JobRow, dict[str, str]]
 
 
@@ -31,6 +34,7 @@ class Workers:
         self._tasks: dict[str, asyncio.Task[bool]] = {}
         self._woken: set[str] = set()
         self._running: dict[str, Job] = {}
+        self._claiming = asyncio.Semaphore(_CLAIMS_AT_ONCE)
         self._places = asyncio.Semaphore(max_runs)
         self._room = max_runs
         """Free places, less those who wait for one."""
@@ -112,9 +116,7 @@ class Workers:
     async def _work(self, lane: str) -> bool:
         try:
             while lane in self._woken and not self.draining:
-                self._woken.discard(lane)
-                with self.leases.holding(lane) as lease:
-                    await self._empty(lease)
+                await self._empty(lane)
             return not self.draining
         except leases.LeaseLost:
             log.warning("This node has lost its lease on %s", lane)
@@ -125,18 +127,21 @@ class Workers:
             del self._tasks[lane]
         return False
 
-    async def _empty(self, lease: Lease) -> None:
-        lane = lease.lane
-        claim = await self._database.run(partial(self._claim_lane, lease))
-        while claim:
-            job = self._running[lane] = Job(*claim, lease)
-            try:
-                ending = await self._perform(job)
-            except asyncio.CancelledError:
-                with suppress(StoreUnavailable, leases.LeaseLost):
-                    await self._database.run(partial(_put_back, job.row), lease.guard)
-                raise
-            claim = await lease.run(partial(self._end_and_claim_next, lane, ending))
+    async def _empty(self, lane: str) -> None:
+        with ExitStack() as stack:
+            async with nullcontext() if is_express(lane) else self._claiming:
+                self._woken.discard(lane)
+                lease = stack.enter_context(self.leases.holding(lane))
+                claim = await self._database.run(partial(self._claim_lane, lease))
+            while claim:
+                job = self._running[lane] = Job(*claim, lease)
+                try:
+                    ending = await self._perform(job)
+                except asyncio.CancelledError:
+                    with suppress(StoreUnavailable, leases.LeaseLost):
+                        await self._database.run(partial(_put_back, job.row), lease.guard)
+                    raise
+                claim = await lease.run(partial(self._end_and_claim_next, lane, ending))
 
     async def _perform(self, job: Job) -> Work[None]:
         """Run one attempt, and return the write that records how it ended."""
@@ -185,6 +190,15 @@ class Workers:
         row = rows[0]
         jobs.begin(sql, row.id)
         return row, jobs.checkpoints(sql, row.id) if row.state == "running" else {}
+
+
+def signals_of(lane: str) -> str:
+    """Stops and clicks skip the line by having their own."""
+    return f"{lane} signals"
+
+
+def is_express(lane: str) -> bool:
+    return lane.endswith(signals_of(""))
 
 
 def _put_back(row: JobRow, sql: Transaction) -> None:

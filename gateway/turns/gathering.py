@@ -7,13 +7,13 @@ from itertools import takewhile
 
 from adapters.contract.chat import Operation
 from adapters.contract.inbound import Message
+from gateway.queue.workers import signals_of
 from gateway.reply.line import Line
 from gateway.store import jobs
 from gateway.store.conversations import ConversationState
 from gateway.store.database import Transaction
 from gateway.store.jobs import JobRow
 from gateway.turns.commands import command_in
-from gateway.turns.intake import signals_of
 
 # An album has no end marker, so it is whole once nothing has been added for this long.
 _ALBUM_SECONDS = 1

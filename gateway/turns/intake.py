@@ -11,7 +11,7 @@ from adapters.contract.inbound import Click, Conversation, Event, Message, Recei
 from gateway import wording
 from gateway.accounts import Account, receipt_key
 from gateway.config import allow_setting
-from gateway.queue.workers import Workers
+from gateway.queue.workers import Workers, signals_of
 from gateway.settings import Settings
 from gateway.store import conversations, jobs, memory
 from gateway.store.database import Database, Transaction
@@ -32,11 +32,6 @@ def notice_job(account: Account, key: str, conversation: Conversation, text: str
     body = Notice(conversation=conversation, text=text).model_dump_json()
     lane = f"{account.lane(conversation.id)} notices"
     return NewJob(account.name, f"notice {key}", lane, "notice", body)
-
-
-def signals_of(lane: str) -> str:
-    """Stops and clicks skip the line by having their own."""
-    return f"{lane} signals"
 
 
 class Intake:
