@@ -2,19 +2,16 @@
 
 import asyncio
 import errno
-import gc
 import logging
-import os
 import signal
 import socket
-import sys
-import threading
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
 
 import uvloop
 from starlette.applications import Starlette
 
+from gateway import footprint
 from gateway.app import create_app
 from gateway.config import Config
 from gateway.environment import read_environment
@@ -22,8 +19,6 @@ from gateway.errors import ConfigError, OperatorError
 from gateway.logs import configure_logging
 from gateway.onboarding.registration import registering
 from gateway.server import serving
-from gateway.settings import Settings
-from gateway.store.sqlite import open_sqlite
 
 log = logging.getLogger(__name__)
 
@@ -31,8 +26,7 @@ log = logging.getLogger(__name__)
 def run_gateway(
     host: str, port: int, *, with_tunnel: bool, take_over: bool, role: str | None
 ) -> None:
-    # httpx would load its own command line, and with it 3 MB of rich and pygments.
-    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    footprint.spare_imports()
     configure_logging()
     environment = read_environment() | ({"THREADLINE_ROLE": role} if role else {})
     app = create_app(environment=environment)
@@ -42,30 +36,8 @@ def run_gateway(
         raise OperatorError("A worker takes no webhooks: give --tunnel and --take-over to ingress.")
     configure_logging(config.settings.log_level, config.settings.log_format)
     with listen(host, port) as listener:
-        _migrate_apart(config.settings)
+        footprint.migrate_apart(config.settings)
         uvloop.run(_serve(app, listener, environment, with_tunnel, take_over))
-
-
-def _migrate_apart(settings: Settings) -> None:
-    """In a child, where that is safe, so that Alembic's 20 MB do not stay for the process's life.
-
-    If it fails, opening the store here fails too, and says why.
-    """
-    if settings.database_url or sys.platform != "linux" or threading.active_count() > 1:
-        return
-    if not (child := os.fork()):
-        try:
-            open_sqlite(settings.data_dir).close()
-        finally:
-            os._exit(0)
-    os.waitpid(child, 0)
-
-
-def _calm_the_collector() -> None:
-    """Collections hold up the event loop, and what imports and replies make has few cycles."""
-    gc.collect()
-    gc.freeze()
-    gc.set_threshold(2000, 1, 100)
 
 
 def require_a_way_in(config: Config) -> None:
@@ -118,13 +90,14 @@ async def _serve(
         gateway = app.state.gateway
         paths = []
         if gateway.settings.role != "worker":
-            paths += [f"/webhooks/{name}" for name in gateway.accounts]
+            accounts = gateway.accounts.values()
+            paths += [f"/webhooks/{each.name}" for each in accounts if each.settings.uses_webhook]
             paths += ["/api/v1"] if gateway.settings.api_token else []
             await stack.enter_async_context(
                 registering(gateway, is_tunnel=with_tunnel, take_over=take_over)
             )
         address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-        _calm_the_collector()
-        log.info("Listening on http://%s: %s", address, ", ".join(paths) or "a worker's probes")
+        footprint.calm_the_collector()
+        log.info("Listening on http://%s: %s", address, ", ".join(paths) or "/healthz")
         await until_signalled()
         log.info("Finishing the running replies")

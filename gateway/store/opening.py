@@ -38,7 +38,7 @@ def sole_server(
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise StoreUnavailable(
-                f"another Threadline is already serving from {folder}. {advice}"
+                f"Another Threadline is already serving from {folder}. {advice}"
             ) from None
         yield
     finally:

@@ -125,7 +125,7 @@ def open_postgres(url: SecretStr) -> Engine:
     except BaseException as error:
         engine.dispose()
         if isinstance(error, DBAPIError):
-            message = f"cannot open the database: {cause_of(error)}. Check {_VARIABLE}."
+            message = f"Cannot open the database: {cause_of(error)}. Check {_VARIABLE}."
             raise StoreUnavailable(message) from None
         raise
     return engine

@@ -16,7 +16,7 @@ def is_current(sql: Transaction) -> bool:
     known = sorted(path.name[:4] for path in _MIGRATIONS.glob("versions/[0-9]*.py"))
     current = sql("SELECT version_num FROM alembic_version").scalar()
     if current not in known:
-        raise StoreUnavailable("the store was written by a newer Threadline. Upgrade this one.")
+        raise StoreUnavailable("The store was written by a newer Threadline. Upgrade this one.")
     return bool(current == known[-1])
 
 

@@ -52,7 +52,7 @@ def open_sqlite(folder: Path) -> sqlite3.Connection:
         return _connect(path)
     except (OSError, sqlite3.Error) as error:
         cause = error.strerror if isinstance(error, OSError) else error
-        raise StoreUnavailable(f"cannot open {path}: {cause}. Check THREADLINE_DATA_DIR.") from None
+        raise StoreUnavailable(f"Cannot open {path}: {cause}. Check THREADLINE_DATA_DIR.") from None
 
 
 def _connect(path: Path) -> sqlite3.Connection:
