@@ -1,5 +1,6 @@
 """One account on one platform: how events come in, and what the gateway lends it."""
 
+import hmac
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -33,6 +34,11 @@ class Webhook:
         if not isinstance(value, dict):
             raise WebhookRefused(400, "the body is not a JSON object")
         return value
+
+
+def same_secret(given: str, expected: str) -> bool:
+    """In constant time, whatever characters the caller sent."""
+    return hmac.compare_digest(given.encode(errors="replace"), expected.encode())
 
 
 @dataclass(frozen=True, slots=True)

@@ -178,7 +178,7 @@ class Prompter(ABC):
     forms: bool = False
     """It can draw `Prompt.inputs`. Otherwise the gateway asks one field at a time."""
     takes_lead: bool = False
-    """It can draw `Prompt.lead`, which saves a message. Only for a chat that shows no progress."""
+    """It can draw `Prompt.lead`, which saves a message where none can be changed once sent."""
 
     @abstractmethod
     async def show(self, prompt: Prompt, tag: str) -> str:

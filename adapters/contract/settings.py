@@ -5,10 +5,11 @@ default is required. Its description says where to find the value, and is shown 
 """
 
 import ipaddress
+import re
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr
 
 # Marks for `init`, given as a field's `json_schema_extra`.
 GENERATED: dict[str, Any] = {"generated": True}
@@ -41,10 +42,24 @@ def _secure_url(url: str) -> str:
 
 
 def _split_list(value: object) -> object:
-    return value.replace(",", " ").split() if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    if re.search(r'[][";]', value):
+        raise ValueError("must be the entries alone, with commas between them")
+    return value.replace(",", " ").split()
+
+
+def _one_word(token: SecretStr | None) -> SecretStr | None:
+    if token is not None and not re.fullmatch(r"[!-~]+", token.get_secret_value()):
+        raise ValueError('must be the token alone: one word, with no spaces or "Bearer"')
+    return token
 
 
 SecureUrl = Annotated[str, AfterValidator(_secure_url)]
+Token = Annotated[SecretStr, AfterValidator(_one_word)]
+"""A secret that goes into a header."""
+OptionalToken = Annotated[SecretStr | None, AfterValidator(_one_word)]
+"""Not `Token | None`, in which the gateway would not see that the field is a secret."""
 Words = Annotated[tuple[str, ...], BeforeValidator(_split_list)]
 """A list written with commas or spaces."""
 

@@ -99,8 +99,6 @@ class GmailAdapter(Adapter[GmailSettings]):
         return await asyncio.to_thread(reading.message, mail, found, sender, self._mailbox, known)
 
     async def download(self, attachment: Attachment, max_bytes: int) -> File:
-        if (attachment.size or 0) > max_bytes:
-            raise too_large(max_bytes)
         try:
             # The mail is read again, as attachment ids may not last and small files have none.
             mail = await self._mail(attachment.source["mail"])

@@ -40,7 +40,9 @@ _BLOCKED = re.compile(
 _MIME_TYPE = re.compile(r"(?!multipart/|message/)[a-z]{1,20}/[a-z0-9.+-]{1,100}")
 
 
-def compose(mailbox: str, address: Opaque, markdown: str, files: Sequence[File], tag: str) -> list[bytes]:
+def compose(
+    mailbox: str, address: Opaque, markdown: str, files: Sequence[File], tag: str
+) -> list[bytes]:
     """The mail in pieces, which would take twice the memory to join."""
     plain, html = render(markdown, PLAIN), render(markdown, HTML)
     room = _MAX_CONTENT_BYTES - len(plain.encode()) - len(html.encode())

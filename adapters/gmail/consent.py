@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 
 from aiohttp import web
 
+from adapters.contract.adapter import same_secret
 from adapters.contract.errors import Unauthorized
 from adapters.gmail.settings import Endpoints
 from adapters.pool import Pool
@@ -63,7 +64,7 @@ async def _ask(url: str, query: dict[str, str], visit: Callable[[str], None]) ->
     codes: asyncio.Queue[str] = asyncio.Queue()
 
     async def returned(request: web.BaseRequest) -> web.Response:
-        if not secrets.compare_digest(ascii(request.query.get("state")), ascii(state)):
+        if not same_secret(request.query.get("state", ""), state):
             return web.Response(status=400, text="This is not the consent that is awaited.")
         codes.put_nowait(request.query.get("code", ""))
         return web.Response(text="You can close this page and return to the terminal.")

@@ -13,7 +13,7 @@ from adapters.meta.chat import FileKind
 from adapters.meta.graph import Graph
 from adapters.meta.messaging.adapter import Account, MessagingAdapter, learn_id
 from adapters.meta.messaging.chat import MessagingChat
-from adapters.meta.payload import Json
+from adapters.payload import Json
 from runtime.files import File
 
 

@@ -6,7 +6,7 @@ import time
 from adapters.contract.adapter import Host
 from adapters.contract.inbound import Event, Reference
 from adapters.meta.adapter import arrival
-from adapters.meta.payload import Json, sent_at, text_at
+from adapters.payload import Json, sent_at, text_at
 
 _KEPT_SECONDS = 3600
 

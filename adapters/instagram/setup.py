@@ -1,7 +1,7 @@
 from adapters.instagram.adapter import InstagramAdapter, find_account
 from adapters.instagram.settings import InstagramSettings
 from adapters.meta.messaging.setup import MessagingSetup
-from adapters.meta.payload import text_at
+from adapters.payload import text_at
 
 
 class InstagramSetup(MessagingSetup[InstagramSettings]):

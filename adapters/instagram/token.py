@@ -14,8 +14,8 @@ from adapters.contract.adapter import Host
 from adapters.contract.errors import Unauthorized
 from adapters.instagram.settings import InstagramSettings
 from adapters.meta.graph import Graph, explain
-from adapters.meta.payload import Json, number_at, text_at
 from adapters.network import connection_failure, is_transient, status_failure
+from adapters.payload import Json, number_at, text_at
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from adapters.meta.chat import FileKind
 from adapters.meta.graph import Graph
 from adapters.meta.messaging.adapter import Account, MessagingAdapter, learn_id
 from adapters.meta.messaging.chat import MessagingChat
-from adapters.meta.payload import Json, text_at
+from adapters.payload import Json, text_at
 
 
 async def page_id(graph: Graph, settings: MessengerSettings) -> str:

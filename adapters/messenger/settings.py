@@ -1,7 +1,7 @@
 from pydantic import Field
 
-from adapters.contract.settings import ASKED, Words, allow_list
-from adapters.meta.settings import GraphId, MetaSettings, Token
+from adapters.contract.settings import ASKED, Token, Words, allow_list
+from adapters.meta.settings import GraphId, MetaSettings
 
 
 class MessengerSettings(MetaSettings):

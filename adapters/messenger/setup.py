@@ -1,7 +1,7 @@
 from adapters.messenger.adapter import MessengerAdapter, page_id
 from adapters.messenger.settings import MessengerSettings
 from adapters.meta.messaging.setup import MessagingSetup
-from adapters.meta.payload import text_at
+from adapters.payload import text_at
 
 
 class MessengerSetup(MessagingSetup[MessengerSettings]):

@@ -6,12 +6,12 @@ from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from typing import ClassVar, TypeVar
 
-from adapters.contract.adapter import Acknowledgement, Adapter, Host, Webhook
+from adapters.contract.adapter import Acknowledgement, Adapter, Host, Webhook, same_secret
 from adapters.contract.errors import WebhookRefused
 from adapters.contract.inbound import Event, Receipt
 from adapters.meta.graph import Graph
-from adapters.meta.payload import Json, objects_at
 from adapters.meta.settings import MetaSettings
+from adapters.payload import Json, objects_at
 
 MetaSettingsT = TypeVar("MetaSettingsT", bound=MetaSettings)
 
@@ -43,7 +43,7 @@ class MetaAdapter(Adapter[MetaSettingsT]):
 
     def _handshake(self, query: Mapping[str, str]) -> Acknowledgement:
         expected = self.settings.verify_token.get_secret_value()
-        if not _same(query.get("hub.verify_token", ""), expected):
+        if not same_secret(query.get("hub.verify_token", ""), expected):
             raise WebhookRefused(401, "the verify token is wrong")
         if query.get("hub.mode") != "subscribe" or not query.get("hub.challenge"):
             raise WebhookRefused(400, "a handshake needs hub.mode=subscribe and hub.challenge")
@@ -52,7 +52,7 @@ class MetaAdapter(Adapter[MetaSettingsT]):
     def _read(self, webhook: Webhook) -> list[Event]:
         signature = webhook.headers.get("x-hub-signature-256", "")
         digests = (hmac.new(secret, webhook.body, "sha256") for secret in self._secrets)
-        if not any(_same(signature, f"sha256={digest.hexdigest()}") for digest in digests):
+        if not any(same_secret(signature, f"sha256={digest.hexdigest()}") for digest in digests):
             raise WebhookRefused(401, "X-Hub-Signature-256 does not match the app secret")
         batch = webhook.json()
         if batch.get("object") != self.webhook_object:
@@ -63,7 +63,3 @@ class MetaAdapter(Adapter[MetaSettingsT]):
 def arrival(message_id: str, tag: str) -> Receipt:
     """Keyed by the tag, so that all reports on one send make a single row."""
     return Receipt(key=f"arrived:{tag}", message_id=message_id, tag=tag)
-
-
-def _same(given: str, expected: str) -> bool:
-    return hmac.compare_digest(given.encode(errors="replace"), expected.encode())

@@ -11,7 +11,7 @@ from adapters.contract.chat import Chat, Typing, Uploads
 from adapters.contract.errors import FileRefused, Permanent, ServerFault, Unauthorized
 from adapters.contract.inbound import Conversation
 from adapters.meta.graph import Graph, WindowClosed
-from adapters.meta.payload import Json, text_at
+from adapters.payload import Json, text_at
 from runtime.files import File
 
 _WINDOW_SECONDS = 24 * 3600

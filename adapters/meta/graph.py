@@ -15,9 +15,9 @@ from adapters.contract.errors import (
     Unauthorized,
     Wait,
 )
-from adapters.meta.payload import Json, number_at, text_at
 from adapters.meta.settings import MetaSettings
 from adapters.network import status_failure
+from adapters.payload import Json, number_at, text_at
 from adapters.pool import Pool
 from adapters.rest import json_object, request
 

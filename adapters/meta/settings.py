@@ -4,9 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, SecretStr, field_validator
 
-from adapters.contract.settings import GENERATED, AccountSettings, SecureUrl
-
-GRAPH_URL = "https://graph.facebook.com"
+from adapters.contract.settings import GENERATED, AccountSettings, SecureUrl, Token
 
 
 def _graph_id(value: str) -> str:
@@ -15,15 +13,7 @@ def _graph_id(value: str) -> str:
     return value
 
 
-def _one_word(token: SecretStr) -> SecretStr:
-    value = token.get_secret_value()
-    if not (value and value.isascii() and value.isprintable()) or " " in value:
-        raise ValueError("must be the token alone, with no spaces or line breaks")
-    return token
-
-
 GraphId = Annotated[str, AfterValidator(_graph_id)]
-Token = Annotated[SecretStr, AfterValidator(_one_word)]
 
 
 class MetaSettings(AccountSettings):
@@ -37,7 +27,9 @@ class MetaSettings(AccountSettings):
         description="a secret of your choice, pasted beside the webhook's address in the Meta app",
         json_schema_extra=GENERATED,
     )
-    api_url: SecureUrl = Field(GRAPH_URL, description="the Graph API's address, without a version")
+    api_url: SecureUrl = Field(
+        "https://graph.facebook.com", description="the Graph API's address, without a version"
+    )
     api_version: str = Field(
         "v26.0", pattern=r"^v\d+\.\d+$", description="the Graph API's version, such as v26.0"
     )

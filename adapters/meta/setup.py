@@ -9,7 +9,7 @@ from adapters.contract.errors import Permanent, Unauthorized
 from adapters.contract.setup import REGISTER, TAKE_OVER, Finding, Setup
 from adapters.meta.adapter import MetaSettingsT
 from adapters.meta.graph import Graph
-from adapters.meta.payload import Json, number_at, objects_at, text_at, value_at
+from adapters.payload import Json, number_at, objects_at, text_at, value_at
 from adapters.pool import Pool
 
 _SOON = 7 * 24 * 3600

@@ -6,13 +6,13 @@ from contextlib import suppress
 
 from pydantic import BaseModel, ValidationError
 
+from adapters.cache import Cache
 from adapters.contract.errors import PlatformError, Wait
 from adapters.contract.inbound import Sender
 from adapters.slack.api import Api, Refused
 from adapters.slack.messages import Profile
 
 _KEEP_SECONDS = 6 * 3600
-_KEEP_NAMES = 10_000
 _LOOKUPS_A_MINUTE = 90
 
 
@@ -29,21 +29,19 @@ class Names:
 
     def __init__(self, api: Api) -> None:
         self._api = api
-        self._known: dict[str, tuple[str, float]] = {}
+        self._known = Cache[str](_KEEP_SECONDS)
         self._lookups: deque[float] = deque(maxlen=_LOOKUPS_A_MINUTE)
         self._resume_at = 0.0
 
     async def describe(self, sender: Sender) -> Sender:
         if sender.name or sender.is_bot:
             return sender
-        name, expires = self._known.get(sender.id, ("", 0.0))
-        if expires <= time.monotonic() and self._may_ask():
+        name = self._known.get(sender.id)
+        if name is None and self._may_ask():
             with suppress(PlatformError, ValidationError):
                 name = await self._ask(sender.id)
-                self._known[sender.id] = name, time.monotonic() + _KEEP_SECONDS
-            if len(self._known) > _KEEP_NAMES:
-                del self._known[next(iter(self._known))]
-        return sender.model_copy(update={"name": name})
+                self._known.put(sender.id, name)
+        return sender.model_copy(update={"name": name or ""})
 
     def _may_ask(self) -> bool:
         now = time.monotonic()

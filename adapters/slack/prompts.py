@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from adapters.contract.chat import ClosingPrompter, Dialogs
-from adapters.contract.errors import BadMarkup, Permanent
+from adapters.contract.errors import Permanent
 from adapters.contract.inbound import Click
 from adapters.contract.prompts import Button, Choice, Input, Prompt
+from adapters.labels import distinct_labels
+from adapters.markdown import utf8_size
 from adapters.slack.clicks import Origin
 from adapters.slack.text import clipped, escaped, inert
 from adapters.slack.thread import Thread
@@ -25,10 +27,7 @@ class SlackPrompter(ClosingPrompter):
 
     async def show(self, prompt: Prompt, tag: str) -> str:
         blocks = [*_question(prompt), *_buttons(prompt.buttons), *_aside(prompt.hint)]
-        try:
-            return await self._thread.post(tag, text=escaped(prompt.text), blocks=blocks)
-        except BadMarkup as error:
-            raise Permanent(str(error)) from None
+        return await self._thread.post(tag, text=escaped(prompt.text), blocks=blocks)
 
     async def close(self, message_id: str, prompt: Prompt, outcome: str) -> None:
         await self._thread.update(
@@ -74,12 +73,7 @@ class SlackDialogs(Dialogs):
             "close": _plain("Close", 24),
             "blocks": [*_question(prompt), *map(_input, prompt.inputs)],
         }
-        try:
-            await self._thread.api.call(
-                "views.open", trigger_id=click.handle["trigger_id"], view=view
-            )
-        except BadMarkup as error:
-            raise Permanent(str(error)) from None
+        await self._thread.api.call("views.open", trigger_id=click.handle["trigger_id"], view=view)
 
 
 def _plain(text: str, limit: int) -> _Block:
@@ -106,11 +100,8 @@ def _aside(text: str) -> list[_Block]:
 
 
 def _labels(labels: Sequence[str]) -> list[_Block]:
-    """Numbered, if shortening would make two of them alike."""
-    shortened = [_plain(label, _LABEL_BYTES) for label in labels]
-    if len({label["text"] for label in shortened}) == len(labels):
-        return shortened
-    return [_plain(f"{number}. {label}", _LABEL_BYTES) for number, label in enumerate(labels, 1)]
+    short = distinct_labels(map(inert, labels), _LABEL_BYTES, utf8_size)
+    return [_plain(label, _LABEL_BYTES) for label in short]
 
 
 def _buttons(buttons: Sequence[Button]) -> list[_Block]:

@@ -2,12 +2,14 @@
 
 from typing import Self
 
-from pydantic import Field, SecretStr, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from adapters.contract.settings import (
     FOR_WEBHOOK,
     AccountSettings,
+    OptionalToken,
     SecureUrl,
+    Token,
     Words,
     allow_list,
     instead_of_webhook,
@@ -15,16 +17,16 @@ from adapters.contract.settings import (
 
 
 class SlackSettings(AccountSettings):
-    bot_token: SecretStr = Field(
+    bot_token: Token = Field(
         description="the Bot User OAuth Token (xoxb-...), under OAuth & Permissions "
         "at https://api.slack.com/apps"
     )
-    signing_secret: SecretStr | None = Field(
+    signing_secret: OptionalToken = Field(
         None,
         description="for webhooks: the Signing Secret, under the app's Basic Information",
         json_schema_extra=FOR_WEBHOOK,
     )
-    app_token: SecretStr | None = Field(
+    app_token: OptionalToken = Field(
         None,
         description="for Socket Mode, which needs no public address: an App-Level Token (xapp-...) "
         "with connections:write, under the app's Basic Information",
@@ -36,15 +38,6 @@ class SlackSettings(AccountSettings):
     @property
     def uses_webhook(self) -> bool:
         return not self.app_token
-
-    @field_validator("bot_token", "signing_secret", "app_token")
-    @classmethod
-    def _one_word(cls, secret: SecretStr | None) -> SecretStr | None:
-        if secret is not None:
-            value = secret.get_secret_value()
-            if not value or not all("!" <= character <= "~" for character in value):
-                raise ValueError("must be one word of ASCII characters")
-        return secret
 
     @model_validator(mode="after")
     def _can_receive(self) -> Self:

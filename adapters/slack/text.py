@@ -2,14 +2,14 @@
 
 import re
 
-from adapters.markdown import literal, render
+from adapters.labels import shorten
+from adapters.markdown import literal, render, utf8_size
 from adapters.slack.markup import PLAIN
 
 
 def clipped(text: str, limit: int) -> str:
     """Within `limit` UTF-8 bytes, the safe reading of Slack's "characters"."""
-    data = text.encode()
-    return text if len(data) <= limit else data[: limit - 3].decode(errors="ignore") + "…"
+    return shorten(text, limit, utf8_size)
 
 
 def inert(text: str) -> str:

@@ -79,8 +79,3 @@ class Activity(Part):
     value: Any = None
     entities: list[OnErrorOmit[Entity]] = Field(default_factory=list)
     attachments: list[OnErrorOmit[Enclosure]] = Field(default_factory=list)
-
-
-def member(value: object, name: str) -> Any:
-    """A member of what may not be a JSON object at all."""
-    return value.get(name) if isinstance(value, dict) else None

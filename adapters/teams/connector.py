@@ -16,12 +16,10 @@ from adapters.contract.errors import (
 )
 from adapters.network import retry_after, status_failure
 from adapters.oauth import AccessTokens
+from adapters.payload import Json, text_at
 from adapters.pool import Pool
 from adapters.rest import json_object
-from adapters.teams.activity import member
 from adapters.teams.settings import TeamsSettings
-
-Json = dict[str, Any]
 
 
 class StreamFinished(StreamClosed):
@@ -107,9 +105,9 @@ def _path(message_id: str) -> str:
 
 def _failure(response: httpx.Response, scope: str) -> PlatformError:
     error = json_object(response).get("error")
-    status, code = response.status_code, str(member(error, "code") or "")
+    status, code = response.status_code, text_at(error, "code")
     if status == 403 and code == "ContentStreamNotAllowed":
-        return _stream_failure(str(member(error, "message")).lower())
+        return _stream_failure(text_at(error, "message").lower())
     if status == 413 or code == "MessageSizeTooBig":
         return TooLong(f"HTTP {status} {code}")
     if status == 412:

@@ -14,7 +14,8 @@ from adapters.contract.inbound import (
     Reference,
     Sender,
 )
-from adapters.teams.activity import Activity, Enclosure, member
+from adapters.payload import text_at, value_at
+from adapters.teams.activity import Activity, Enclosure
 from adapters.teams.connector import Address
 from adapters.teams.prompts import PRIVATE_MARK
 
@@ -32,7 +33,7 @@ def event_of(activity: Activity, own_tenant: str) -> Event | None:
             return _message(activity, sender)
         return _click(activity, sender, activity.value)
     if activity.name == CARD_ACTION:
-        return _click(activity, sender, member(member(activity.value, "action"), "data"))
+        return _click(activity, sender, value_at(activity.value, "action", "data"))
     if activity.name == "fileConsent/invoke":
         return _consent(activity)
     return None
@@ -148,8 +149,7 @@ def _text(activity: Activity) -> str:
 def _enclosed(enclosure: Enclosure, service_url: str) -> Attachment | str:
     """A file to download, or a note on what is not one."""
     kind, name = enclosure.content_type, enclosure.name
-    url = member(enclosure.content, "downloadUrl")
-    if kind == _FILE and isinstance(url, str):
+    if kind == _FILE and (url := text_at(enclosure.content, "downloadUrl")):
         return Attachment(name=name, source={"url": url, "service_url": service_url})
     if kind.startswith(("image/", "audio/", "video/")) and enclosure.content_url:
         source = {"url": enclosure.content_url, "service_url": service_url, "pasted": True}

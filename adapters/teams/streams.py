@@ -4,8 +4,9 @@ from contextlib import suppress
 
 from adapters.contract.chat import Frame, Step, Streams
 from adapters.contract.errors import StreamClosed
+from adapters.payload import Json
 from adapters.teams import text
-from adapters.teams.connector import Connector, Json, StreamFinished
+from adapters.teams.connector import Connector, StreamFinished
 
 _STATUS_WORDS = {"running": "Using {}…", "done": "Used {}", "failed": "{} failed"}
 # An informative update holds 1 KB, however wide its characters are.

@@ -1,7 +1,7 @@
 """Activities that carry text."""
 
 from adapters.markdown import Format, utf16_size
-from adapters.teams.connector import Json
+from adapters.payload import Json
 from adapters.teams.markup import MARKDOWN
 
 # Microsoft documents both 100 KB and 40 KB for a message, in UTF-16. This fits the smaller.

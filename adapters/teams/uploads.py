@@ -15,9 +15,10 @@ from adapters.contract.chat import Uploads
 from adapters.contract.errors import FileRefused, PlatformError, TooLong
 from adapters.downloads import Hosts
 from adapters.network import connection_failure, is_transient, status_failure
+from adapters.payload import Json, text_at, value_at
 from adapters.teams import text
-from adapters.teams.activity import Part, member
-from adapters.teams.connector import Connector, Json
+from adapters.teams.activity import Part
+from adapters.teams.connector import Connector
 from adapters.teams.downloads import is_among
 from runtime.files import File
 
@@ -58,10 +59,10 @@ class TeamsUploads(Uploads):
     async def settle_offer(self, answer: object, card_id: str, hosts: Hosts) -> None:
         """Act on a person's answer to a consent card. Safe to repeat after a failure."""
         # The answer comes from the client, so it only names an offer made in this very chat.
-        key = self._offer_key(str(member(member(answer, "context"), "offer")))
-        if member(answer, "action") == "accept":
+        key = self._offer_key(text_at(answer, "context", "offer"))
+        if text_at(answer, "action") == "accept":
             try:
-                await self._hand_over(key, member(answer, "uploadInfo"), hosts)
+                await self._hand_over(key, value_at(answer, "uploadInfo"), hosts)
             except FileRefused as refusal:
                 await self._connector.post(text.plain(f"The file could not be sent: {refusal}."))
                 return

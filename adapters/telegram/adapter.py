@@ -1,9 +1,8 @@
 """One Telegram bot."""
 
-import hmac
 from collections.abc import Sequence
 
-from adapters.contract.adapter import Acknowledgement, Adapter, Duty, Host, Webhook
+from adapters.contract.adapter import Acknowledgement, Adapter, Duty, Host, Webhook, same_secret
 from adapters.contract.chat import Chat
 from adapters.contract.errors import WebhookRefused
 from adapters.contract.inbound import Attachment, Conversation
@@ -30,8 +29,8 @@ class TelegramAdapter(Adapter[TelegramSettings]):
 
     async def receive(self, webhook: Webhook) -> Acknowledgement:
         secret = self.settings.webhook_secret
-        given = webhook.headers.get("x-telegram-bot-api-secret-token", "").encode(errors="replace")
-        if not secret or not hmac.compare_digest(given, secret.get_secret_value().encode()):
+        given = webhook.headers.get("x-telegram-bot-api-secret-token", "")
+        if not secret or not same_secret(given, secret.get_secret_value()):
             raise WebhookRefused(401, "the secret token does not match TELEGRAM_WEBHOOK_SECRET")
         await self._receiver.take([webhook.json()])
         return Acknowledgement()

@@ -11,6 +11,7 @@ from adapters.contract.chat import ClosingPrompter, Content
 from adapters.contract.errors import Permanent
 from adapters.contract.inbound import Click
 from adapters.contract.prompts import Button, Prompt
+from adapters.labels import distinct_labels, shorten
 from adapters.markdown import literal, render
 from adapters.telegram.destination import Destination
 from adapters.telegram.formats import HTML, text_parameters
@@ -39,7 +40,7 @@ class TelegramPrompter(ClosingPrompter):
         return await self._to.post("sendMessage", parameters)
 
     async def close(self, message_id: str, prompt: Prompt, outcome: str) -> None:
-        parameters = _text(prompt, _shortened(outcome, _OUTCOME_LENGTH))
+        parameters = _text(prompt, shorten(outcome, _OUTCOME_LENGTH))
         parameters["reply_markup"] = {"inline_keyboard": []}
         await self._to.change("editMessageText", message_id, parameters)
 
@@ -73,9 +74,7 @@ def _inert(text: str) -> str:
 def _keyboard(buttons: Sequence[Button]) -> InlineKeyboardMarkup | None:
     if not buttons:
         return None
-    labels = [_shortened(button.label, _LABEL_LENGTH) for button in buttons]
-    if len(set(labels)) < len(labels):
-        labels = [f"{number}. {label}" for number, label in enumerate(labels, 1)]
+    labels = distinct_labels((button.label for button in buttons), _LABEL_LENGTH)
     keys = [
         InlineKeyboardButton(label, callback_data=button.token, style=_STYLES[button.style])
         for label, button in zip(labels, buttons, strict=True)
@@ -83,7 +82,3 @@ def _keyboard(buttons: Sequence[Button]) -> InlineKeyboardMarkup | None:
     if len(keys) * max(map(len, labels)) <= _ROW_LENGTH and len(keys) <= 5:
         return InlineKeyboardMarkup.from_row(keys)
     return InlineKeyboardMarkup.from_column(keys)
-
-
-def _shortened(text: str, length: int) -> str:
-    return text if len(text) <= length else f"{text[: length - 1]}…"

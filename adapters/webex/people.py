@@ -1,8 +1,8 @@
 """Who a sender is, by their own record: a webhook's `orgId` is that of its owner."""
 
 import asyncio
-import time
 
+from adapters.cache import Cache
 from adapters.contract.errors import Permanent, PlatformError, Throttled
 from adapters.contract.inbound import Sender
 from adapters.contract.settings import AccountSettings
@@ -10,7 +10,6 @@ from adapters.webex.api import Api, path
 from adapters.webex.models import Person, bare_id, same_id
 
 _FRESH_SECONDS = 3600
-_MAX_CACHED = 5000
 _MOMENT_SECONDS = 1
 # Free accounts share this organisation, so it vouches for nobody.
 _PUBLIC_ORGANISATION = "consumer"
@@ -25,7 +24,7 @@ class People:
         self._api = api
         self._settings = settings
         self._bot = bot
-        self._cache: dict[str, tuple[float, Person]] = {}
+        self._records = Cache[Person](_FRESH_SECONDS)
 
     async def sender(self, person_id: str, email: str = "") -> Sender:
         # Without an allow list the organisation decides, and a click comes with no address.
@@ -54,14 +53,11 @@ class People:
             return Person(id=person_id)
 
     async def _record(self, person_id: str) -> Person:
-        cached = self._cache.get(person_id)
-        if cached and time.monotonic() < cached[0]:
-            return cached[1]
+        if known := self._records.get(person_id):
+            return known
         try:
             person = Person.read(await self._api.call("GET", path("people", person_id)))
         except Permanent:
             return Person(id=person_id)
-        self._cache[person_id] = (time.monotonic() + _FRESH_SECONDS, person)
-        if len(self._cache) > _MAX_CACHED:
-            del self._cache[next(iter(self._cache))]
+        self._records.put(person_id, person)
         return person

@@ -1,14 +1,19 @@
 """The `WEBEX_` settings."""
 
-import re
-
 from pydantic import Field, SecretStr, field_validator
 
-from adapters.contract.settings import GENERATED, AccountSettings, SecureUrl, Words, allow_list
+from adapters.contract.settings import (
+    GENERATED,
+    AccountSettings,
+    SecureUrl,
+    Token,
+    Words,
+    allow_list,
+)
 
 
 class WebexSettings(AccountSettings):
-    bot_token: SecretStr = Field(
+    bot_token: Token = Field(
         description="the bot's access token, from My Webex Apps at developer.webex.com"
     )
     webhook_secret: SecretStr = Field(
@@ -26,13 +31,6 @@ class WebexSettings(AccountSettings):
     allow_unscannable: bool = Field(
         False, description="whether to download files that Webex cannot scan for malware"
     )
-
-    @field_validator("bot_token")
-    @classmethod
-    def _one_word(cls, token: SecretStr) -> SecretStr:
-        if not re.fullmatch(r"[!-~]+", token.get_secret_value()):
-            raise ValueError('must be the token alone, without spaces or "Bearer"')
-        return token
 
     @field_validator("api_url")
     @classmethod

@@ -2,7 +2,7 @@
 
 import hmac
 
-from adapters.contract.adapter import Webhook
+from adapters.contract.adapter import Webhook, same_secret
 from adapters.contract.errors import WebhookRefused
 
 _ALGORITHMS = {"SHA-256": "sha256", "SHA-512": "sha512"}
@@ -14,7 +14,7 @@ def verify(webhook: Webhook, secret: str) -> None:
         raise WebhookRefused(401, "the call is not signed: register the webhook with its secret")
     for algorithm, claimed in claims.items():
         expected = hmac.new(secret.encode(), webhook.body, algorithm).hexdigest()
-        if not hmac.compare_digest(expected.encode(), claimed.strip().lower().encode()):
+        if not same_secret(claimed.strip().lower(), expected):
             raise WebhookRefused(401, "the signature does not match WEBEX_WEBHOOK_SECRET")
 
 

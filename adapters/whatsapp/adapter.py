@@ -8,7 +8,7 @@ from adapters.contract.errors import FileRefused, Permanent, PlatformError, Wait
 from adapters.contract.inbound import Attachment, Conversation, Event
 from adapters.downloads import Hosts, fetch, too_large, usual_refusal
 from adapters.meta.adapter import MetaAdapter
-from adapters.meta.payload import Json, number_at, objects_at, text_at
+from adapters.payload import Json, number_at, objects_at, text_at
 from adapters.whatsapp.chat import WhatsAppChat
 from adapters.whatsapp.receiving import events_from
 from adapters.whatsapp.settings import WhatsAppSettings

@@ -11,7 +11,7 @@ from adapters.contract.inbound import Conversation
 from adapters.markdown import Format, utf16_size
 from adapters.meta.chat import FileKind, MetaChat, RenewedTyping
 from adapters.meta.graph import PAIR_SECONDS, Graph, WindowClosed
-from adapters.meta.payload import Json, objects_at, text_at
+from adapters.payload import Json, objects_at, text_at
 from adapters.whatsapp.markup import WHATSAPP
 from adapters.whatsapp.prompts import InteractivePrompter
 from adapters.whatsapp.settings import WhatsAppSettings

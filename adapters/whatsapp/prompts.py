@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from adapters.contract.chat import Prompter
 from adapters.contract.prompts import Button, Prompt
+from adapters.labels import distinct_labels, shorten
 from adapters.markdown import literal, render, utf16_size
 from adapters.meta.chat import MetaChat
-from adapters.meta.labels import shorten, titles
-from adapters.meta.payload import Json
+from adapters.payload import Json
 from adapters.whatsapp.markup import WHATSAPP
 
 _BUTTON_BODY = 1024
@@ -50,16 +50,17 @@ def _body(prompt: Prompt) -> str:
 
 
 def _reply_buttons(buttons: Sequence[Button]) -> Json:
+    titles = distinct_labels((button.label for button in buttons), _BUTTON_TITLE)
     replies = [
         {"type": "reply", "reply": {"id": button.token, "title": title}}
-        for button, title in zip(buttons, titles(buttons, _BUTTON_TITLE), strict=True)
+        for button, title in zip(buttons, titles, strict=True)
     ]
     return {"buttons": replies}
 
 
 def _list(buttons: Sequence[Button]) -> Json:
-    rows = []
-    for button, title in zip(buttons, titles(buttons, 24), strict=True):
+    rows, titles = [], distinct_labels((button.label for button in buttons), 24)
+    for button, title in zip(buttons, titles, strict=True):
         row = {"id": button.token, "title": title}
         if button.label.strip() not in title:
             row["description"] = shorten(button.label, 72)

@@ -13,7 +13,7 @@ from adapters.contract.inbound import (
 )
 from adapters.meta.adapter import arrival
 from adapters.meta.graph import explain
-from adapters.meta.payload import Json, number_at, objects_at, sent_at, text_at
+from adapters.payload import Json, number_at, objects_at, sent_at, text_at
 
 _FILES = ("image", "video", "audio", "document")
 _NOT_PROMPTS = ("reaction", "system", "edit", "revoke", "request_welcome")

@@ -2,8 +2,8 @@ from collections.abc import Sequence
 
 from adapters.contract.errors import Permanent
 from adapters.contract.setup import Finding
-from adapters.meta.payload import objects_at, text_at
 from adapters.meta.setup import App, MetaSetup
+from adapters.payload import objects_at, text_at
 from adapters.whatsapp.adapter import WhatsAppAdapter
 from adapters.whatsapp.settings import WhatsAppSettings
 

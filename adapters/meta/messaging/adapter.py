@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import quote
 
+from adapters.cache import Cache
 from adapters.contract.adapter import Host
 from adapters.contract.errors import Permanent
 from adapters.contract.inbound import Attachment, Event, Sender
@@ -10,11 +11,11 @@ from adapters.downloads import Hosts, fetch
 from adapters.meta.adapter import MetaAdapter, MetaSettingsT
 from adapters.meta.graph import Graph
 from adapters.meta.messaging.receiving import event_from
-from adapters.meta.payload import Json, objects_at, text_at, value_at
+from adapters.payload import Json, objects_at, text_at, value_at
 from runtime.files import File
 
 _FILE_DOMAINS = (".fbcdn.net", ".fbsbx.com", ".cdninstagram.com")
-_NAMES_KEPT = 10_000
+_NAME_SECONDS = 24 * 3600
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +43,7 @@ class MessagingAdapter(MetaAdapter[MetaSettingsT]):
 
     def __init__(self, settings: MetaSettingsT, host: Host) -> None:
         super().__init__(settings, host)
-        self._names: dict[str, str] = {}
+        self._names = Cache[str](_NAME_SECONDS)
 
     @abstractmethod
     def echo(self, item: Json) -> Event | None:
@@ -64,11 +65,9 @@ class MessagingAdapter(MetaAdapter[MetaSettingsT]):
         return await fetch(self.host.pool, attachment.source["url"], attachment, max_bytes, hosts)
 
     async def describe(self, sender: Sender) -> Sender:
-        if sender.id not in self._names:
-            if len(self._names) >= _NAMES_KEPT:
-                del self._names[next(iter(self._names))]
-            # Asked once, even in vain: reading a profile takes a permission that few apps have.
-            self._names[sender.id] = ""
+        if (name := self._names.get(sender.id)) is None:
+            # Kept even if in vain: reading a profile takes a permission that few apps have.
+            self._names.put(sender.id, "")
             profile = await self.graph.get(quote(sender.id, safe=""), "name")
-            self._names[sender.id] = text_at(profile, "name")
-        return sender.model_copy(update={"name": self._names[sender.id]})
+            self._names.put(sender.id, name := text_at(profile, "name"))
+        return sender.model_copy(update={"name": name})

@@ -8,10 +8,10 @@ from functools import partial
 from adapters.contract.chat import Content, Operation, Prompter, Rate
 from adapters.contract.inbound import Conversation
 from adapters.contract.prompts import Prompt
+from adapters.labels import distinct_labels
 from adapters.meta.chat import MetaChat, RenewedTyping
 from adapters.meta.graph import Graph
-from adapters.meta.labels import titles
-from adapters.meta.payload import Json, text_at
+from adapters.payload import Json, text_at
 from runtime.files import File
 
 _TYPING_SECONDS = 15
@@ -66,9 +66,10 @@ class ButtonPrompter(Prompter):
         self._chat = chat
 
     async def show(self, prompt: Prompt, tag: str) -> str:
+        titles = distinct_labels((button.label for button in prompt.buttons), 20)
         options = [
             {"title": title, "payload": button.token}
-            for button, title in zip(prompt.buttons, titles(prompt.buttons, 20), strict=True)
+            for button, title in zip(prompt.buttons, titles, strict=True)
         ]
         message: Json = {"text": prompt.text}
         if len(options) > 3:

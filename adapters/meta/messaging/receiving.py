@@ -3,7 +3,7 @@
 from urllib.parse import unquote
 
 from adapters.contract.inbound import Attachment, Click, Conversation, Event, Message, Sender
-from adapters.meta.payload import Json, objects_at, sent_at, text_at, value_at
+from adapters.payload import Json, objects_at, sent_at, text_at, value_at
 
 _FILES = ("image", "audio", "video", "file", "ig_story", "story_mention")
 _NOTES = {

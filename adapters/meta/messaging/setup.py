@@ -1,8 +1,8 @@
 from abc import abstractmethod
 
 from adapters.meta.adapter import MetaSettingsT
-from adapters.meta.payload import objects_at, text_at, value_at
 from adapters.meta.setup import App, MetaSetup
+from adapters.payload import objects_at, text_at, value_at
 
 
 class MessagingSetup(MetaSetup[MetaSettingsT]):

@@ -1,4 +1,4 @@
-"""Read Meta's JSON by path. A field of the wrong shape counts as absent, and costs nothing else."""
+"""Read JSON by path. A field of the wrong shape counts as absent, and costs nothing else."""
 
 import time
 from typing import Any
