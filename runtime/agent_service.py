@@ -6,8 +6,8 @@ from uuid import uuid4
 from ag_ui.core import BaseEvent, RunErrorEvent
 
 from runtime.agent import Agent
-from runtime.errors import Failure, RunFailure
-from runtime.events import reply_of
+from runtime.errors import Failure
+from runtime.events import failure_of, reply_of
 from runtime.requests import AgentReply, AgentRequest, AgentRequestText, ChatRequest
 from runtime.runtime import Runtime
 
@@ -41,7 +41,7 @@ class AgentService:
             return reply_of(events)
         if ending.code == Failure.HALTED:
             return AgentReply(ending.message)
-        raise RunFailure(Failure(str(ending.code)), ending.message)
+        raise failure_of(ending)
 
     def stream_multi(
         self, requests: Sequence[AgentRequest], request: ChatRequest | None = None

@@ -17,9 +17,17 @@ class Failure(StrEnum):
 
 
 class RunFailure(Exception):
-    def __init__(self, code: Failure, message: str) -> None:
+    """Its text is ours, and fit for a log. What the agent `said` of it may quote a message."""
+
+    def __init__(self, code: Failure, message: str, said: str = "") -> None:
         super().__init__(message)
         self.code = code
+        self.said = said
+
+    @property
+    def in_full(self) -> str:
+        """For the screen of whoever owns the agent."""
+        return f"{self}: {self.said}" if self.said else str(self)
 
     @classmethod
     def of(cls, error: Exception) -> "RunFailure":

@@ -14,7 +14,7 @@ from ag_ui.core import (
     TextMessageStartEvent,
 )
 
-from runtime.errors import RunFailure
+from runtime.errors import Failure, RunFailure
 from runtime.files import FILE_EVENT
 from runtime.requests import AgentReply, AgentRequestFile
 
@@ -22,7 +22,13 @@ Ending = RunFinishedEvent | RunErrorEvent
 
 
 def error_event(failure: RunFailure) -> RunErrorEvent:
-    return RunErrorEvent(message=str(failure), code=failure.code)
+    metadata = {"said": failure.said} if failure.said else None
+    return RunErrorEvent(message=str(failure), code=failure.code, metadata=metadata)
+
+
+def failure_of(event: RunErrorEvent) -> RunFailure:
+    said = (event.metadata or {}).get("said", "")
+    return RunFailure(Failure(str(event.code)), event.message, said)
 
 
 def file_event(name: str, mime_type: str, data: str) -> CustomEvent:

@@ -37,7 +37,7 @@ class PostHook:
         """Return what to pass on in place of `event`.
 
         The terminal event comes last, as the moment to release what was kept back. It is passed
-        on whatever this returns, and only its `result` or `message` can be changed.
+        on whatever this returns, and only its `result`, or an error's words, can be changed.
         """
         return event
 
@@ -101,8 +101,8 @@ class Screen:
     ) -> tuple[list[BaseEvent], Ending]:
         passed = await self.let_through([*events, ending])
         if type(self._ending) is type(ending):
-            name = "result" if isinstance(ending, RunFinishedEvent) else "message"
-            ending = ending.model_copy(update={name: getattr(self._ending, name)})
+            names = ["result"] if isinstance(ending, RunFinishedEvent) else ["message", "metadata"]
+            ending = ending.model_copy(update={n: getattr(self._ending, n) for n in names})
         if not self._holds:
             return passed, ending
         original = reply_of([*self._held, ending])

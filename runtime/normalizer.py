@@ -21,7 +21,7 @@ from runtime.transcript import Transcript
 
 _EVENT: TypeAdapter[ag.Event] = TypeAdapter(ag.Event)
 _KNOWN = {kind.value for kind in ag.EventType} - {"RAW", "RUN_STARTED"}
-_LOGGED_CHARACTERS = 500
+_ERROR_CHARACTERS = 2000
 
 
 class Normalizer:
@@ -99,8 +99,8 @@ class Normalizer:
             case "RUN_FINISHED":
                 self._finish(raw)
             case "RUN_ERROR":
-                said = mask_secrets(str(raw.get("message"))[:_LOGGED_CHARACTERS])
-                raise RunFailure(Failure.FAILED, f"the agent reported an error: {said}")
+                said = mask_secrets(str(raw.get("message") or "")[:_ERROR_CHARACTERS])
+                raise RunFailure(Failure.FAILED, "the agent reported an error", said)
             case _:
                 if event := _validated(raw):
                     self._pass_on(event, raw)

@@ -1,21 +1,24 @@
 """The pipeline of every run: lock, pre-hooks, runner, post-hooks, save."""
 
 import asyncio
+import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
 from contextlib import aclosing, asynccontextmanager, contextmanager
 from weakref import WeakValueDictionary
 
-from ag_ui.core import BaseEvent, RunStartedEvent
+from ag_ui.core import BaseEvent, RunErrorEvent, RunStartedEvent
 
 from runtime.agent import Agent
 from runtime.approvals import Approvals, Asked
 from runtime.errors import RunFailure, UnknownAgent
-from runtime.events import error_event
+from runtime.events import error_event, failure_of
 from runtime.hooks import PostHook, PreHook, Screen, run_pre_hooks
 from runtime.limits import Limits
 from runtime.requests import AgentRequest, ChatRequest
 from runtime.run import Run
 from runtime.session import MemorySessions, Session, SessionStore, current_session
+
+log = logging.getLogger(__name__)
 
 
 class Runtime:
@@ -82,6 +85,8 @@ class Runtime:
                 rest, ending, run.asked = [], error_event(unsaved), []
             if run.asked:
                 await self.approvals.record(run.asked)
+        if isinstance(ending, RunErrorEvent) and (said := failure_of(ending).said):
+            log.debug("The agent %s said of its error: %r", agent.name, said)
         # Outside the lock, since a consumer may never come back after the last event.
         for event in (*rest, ending):
             yield event

@@ -12,6 +12,7 @@ from gateway.logs import redact
 from gateway.terminal import files
 from gateway.terminal.screen import PlainScreen
 from runtime.errors import Failure
+from runtime.events import failure_of
 from runtime.files import FILE_EVENT, File
 from runtime.messages import Json, from_base64
 
@@ -56,7 +57,7 @@ class RunView:
                 screen.note(event.message, "yellow")
             case ag.RunErrorEvent():
                 # Whoever runs this owns the settings, and so is told the cause.
-                cause = " ".join(redact(event.message).split())[:300]
+                cause = " ".join(redact(failure_of(event).in_full).split())[:300]
                 screen.note(f"The run failed: {cause}", "red")
             case ag.RunFinishedEvent(outcome=None) if not self._has_answer:
                 if event.result is None:

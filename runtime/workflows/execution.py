@@ -12,7 +12,7 @@ from pydantic_core import to_json
 
 from runtime.approvals import Approvals, Asked
 from runtime.errors import Failure, RunFailure
-from runtime.events import file_event, reply_of
+from runtime.events import failure_of, file_event, reply_of
 from runtime.messages import Json
 from runtime.questions import FormField, Option, Question
 from runtime.runner import RunInput
@@ -73,11 +73,11 @@ class Execution:
                 progress.current.failures = 0
                 display.end_step("failed")
                 display.text(f"The workflow stopped at “{step.label}”.")
-                said = f"step {step.name}: " if failure.code is not Failure.HALTED else ""
+                where = f"step {step.name}: " if failure.code is not Failure.HALTED else ""
                 # To the runtime, these two would mean that nothing has happened.
                 untrue = failure.code in (Failure.UNREACHABLE, Failure.REFUSED)
                 code = Failure.FAILED if untrue else failure.code
-                raise RunFailure(code, f"{said}{failure}") from None
+                raise RunFailure(code, f"{where}{failure}", failure.said) from None
         if not display.has_shown:
             display.text("The workflow has finished.")
         return {"type": "RUN_FINISHED"}
@@ -216,7 +216,7 @@ class Execution:
             if ending.code != Failure.UNREACHABLE:
                 current.waiting = None
                 current.session = current.session if agent.runner.keeps_progress else None
-            raise RunFailure(Failure(str(ending.code)), ending.message)
+            raise failure_of(ending)
         if asked := await call.asked():
             current.session, current.waiting = call.session, Waiting(reason="agent", asked=asked)
             await self._save()

@@ -133,8 +133,20 @@ async def test_an_agents_error_is_masked_too():
 
     settings = HookSettings.model_validate({"guardrails": {"output": {"mask": [r"\d+-\d+"]}}})
     service = service_of(agent, post_hooks=build_hooks(settings, session=None, files=None)[1])
-    with pytest.raises(RunFailure, match="no card ••••"):
+    with pytest.raises(RunFailure) as raised:
         await say(service)
+    assert raised.value.in_full == "the agent reported an error: no card ••••"
+
+
+@pytest.mark.parametrize("level", ["INFO", "DEBUG"])
+async def test_an_agents_error_text_is_logged_only_for_debugging(serve, caplog, level):
+    caplog.set_level(level)
+    world = await serve()
+    world.agent.will({"type": "RUN_ERROR", "message": f"cannot read 'my diagnosis' with {KEY}"})
+    await world.ask("my diagnosis")
+    assert "the agent reported an error" in caplog.text
+    assert ("my diagnosis" in caplog.text) == (level == "DEBUG")
+    assert KEY not in caplog.text
 
 
 async def test_the_example_hooks_halt_and_rewrite(serve):
