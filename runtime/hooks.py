@@ -7,6 +7,7 @@ from ag_ui.core import BaseEvent, EventType, RunErrorEvent, RunFinishedEvent, To
 from runtime.agent import Agent
 from runtime.errors import Halt
 from runtime.events import Ending, events_of, reply_of
+from runtime.messages import Json
 from runtime.questions import Question
 from runtime.requests import AgentReply, AgentRequest
 from runtime.session import Session
@@ -20,6 +21,12 @@ class PreHook:
     ) -> list[AgentRequest] | AgentReply:
         """Return the requests to run, or a reply to halt with. A bare resume has no requests."""
         return requests
+
+    async def on_answer(
+        self, session: Session, agent: Agent, question: Question, values: Json
+    ) -> Json:
+        """Return a form's values as the agent is to get them. After `Halt`, it is not resumed."""
+        return values
 
 
 class PostHook:

@@ -1,7 +1,7 @@
 """One run: settle the session's pause, call the agent, and leave the session fit for the next."""
 
 import time
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import aclosing
 from uuid import uuid4
 
@@ -30,6 +30,7 @@ class Run:
         request: ChatRequest,
         approvals: Approvals,
         limits: Limits,
+        screen_answer: Callable[[Asked], Awaitable[Asked]],
     ) -> None:
         self.changed = False
         """Whether the session needs saving."""
@@ -40,6 +41,7 @@ class Run:
         self._request = request
         self._approvals = approvals
         self._limits = limits
+        self._screen_answer = screen_answer
         self._failure: RunFailure | None = None
         self._result: object = None
         self._consumed: list[Asked] = []
@@ -133,6 +135,11 @@ class Run:
         if time.time() >= pauses.deadline(session):
             if all(asked.granted for asked in answers):
                 self._failure = RunFailure(Failure.FAILED, "the agent had stopped waiting")
+            return None
+        try:
+            answers = [await self._screen_answer(each) for each in answers]
+        except Exception as error:
+            self._failure = RunFailure.of(error)
             return None
         self._denied = {asked.question.tool_call_id for asked in answers if not asked.granted}
         return self._runner.dialect.resumption(pauses.decided(session, answers))

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
 from contextlib import aclosing, asynccontextmanager, contextmanager
+from functools import partial
 from weakref import WeakValueDictionary
 
 from ag_ui.core import BaseEvent, RunErrorEvent, RunStartedEvent
@@ -56,13 +57,14 @@ class Runtime:
         yield RunStartedEvent(thread_id=request.session_id, run_id=request.request_id)
         async with self._holding(request.session_id) as session:
             session.volatile["request"] = request
-            run = Run(agent.runner, session, request, self.approvals, self._limits)
-            rest: list[BaseEvent] = []
+            pre_hooks = (*agent.pre_hooks, *self._pre_hooks)
             post_hooks = (*self._post_hooks, *agent.post_hooks)
+            screen_answer = partial(_answered, pre_hooks, session, agent)
+            run = Run(agent.runner, session, request, self.approvals, self._limits, screen_answer)
+            rest: list[BaseEvent] = []
             try:
                 with _hooks_fail_closed():
-                    hooks = (*agent.pre_hooks, *self._pre_hooks)
-                    requests = await run_pre_hooks(hooks, session, agent, requests)
+                    requests = await run_pre_hooks(pre_hooks, session, agent, requests)
                 screens = [Screen(hook, session, requests, agent) for hook in post_hooks]
                 async with aclosing(run.events(requests)) as batches:
                     async for events in batches:
@@ -115,6 +117,15 @@ class Runtime:
             finally:
                 session.volatile.clear()
                 current_session.set(outer)
+
+
+async def _answered(
+    hooks: Sequence[PreHook], session: Session, agent: Agent, asked: Asked
+) -> Asked:
+    for hook in hooks if asked.status == "answered" else ():
+        values = await hook.on_answer(session, agent, asked.question, dict(asked.values))
+        asked = asked.model_copy(update={"values": values})
+    return asked
 
 
 async def _worded(asked: Asked, hooks: Sequence[PostHook], session: Session, agent: Agent) -> Asked:

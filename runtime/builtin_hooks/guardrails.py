@@ -38,6 +38,13 @@ class InputGuardrail(PreHook):
         rest = [await self._checked(r) for r in requests if not isinstance(r, AgentRequestText)]
         return [AgentRequestText(prompt=prompt), *rest] if texts else rest
 
+    async def on_answer(
+        self, session: Session, agent: Agent, question: Question, values: Json
+    ) -> Json:
+        """Only what was typed: the fields' names and their choices are the agent's own."""
+        typed = [each.name for each in question.fields if not each.options and each.name in values]
+        return values | {name: await self.guard.checked(values[name]) for name in typed}
+
     async def _checked(self, request: Any) -> AgentRequest:
         changes = {"name": await self.guard.checked(request.name)}
         if isinstance(request, AgentRequestFile):

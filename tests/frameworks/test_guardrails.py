@@ -12,7 +12,7 @@ from runtime.errors import RunFailure
 from runtime.files import FILE_EVENT
 from tests.frameworks.direct import say, service_of
 from tests.support.agent import approval, form, text, tool
-from tests.support.prompts import choose
+from tests.support.prompts import choose, decisions
 
 KEY = "sk-abcdefgh12345678"
 RULES = "deny = ['project\\s+falcon']\nmask = ['\\d{4}-\\d{4}']\nmask_secrets = true\n"
@@ -183,3 +183,19 @@ async def test_nothing_is_saved_if_a_hook_breaks_on_saving():
     with pytest.raises(RunFailure, match="KeyError"):
         await say(service, "first")
     assert (await say(service, "second")).text == "0 earlier"
+
+
+async def test_what_is_typed_into_a_form_is_refused_or_masked(serve):
+    world = await serve(platform="telegram", toml=INPUT)
+    world.agent.will(form({"note": {"type": "string"}}, ["note"]))
+    room = await world.ask("order")
+    await world.ask("Card 1234-5678", room)
+    assert decisions(world.agent.runs[-1]) == [("resolved", {"note": "Card ••••"})]
+    world.agent.will(form({"note": {"type": "string"}}, ["note"]))
+    await world.ask("again", room)
+    await world.ask("project falcon", room)
+    assert room.answers[-1].text.endswith("Not here.")
+    await world.ask("hello", room)
+    assert room.answers[-1].text == "You said: hello"
+    assert len(world.agent.runs) == 4
+    assert "falcon" not in repr(world.agent.runs)
