@@ -8,6 +8,7 @@ from pydantic.alias_generators import to_camel
 
 from runtime.dialects.agent_kernel import AgentKernelDialect
 from runtime.errors import Failure, RunFailure
+from runtime.files import FILE_EVENT
 from runtime.messages import Json, file_name, inline_media
 from runtime.runner import RunInput, Runner
 from runtime.runners.briefing import caller_details, prompt_text
@@ -69,8 +70,12 @@ class AgentKernelRunner(Runner):
                 # The run was accepted, so it must not look as if it had never been sent.
                 raise RunFailure(Failure.FAILED, str(failure)) from None
         paused = whole.get("status") == "PAUSED"
-        chunk = {"delta": None if paused else whole["result"], "done": True}
-        yield _standard(chunk, whole if paused else {})
+        chunks = [
+            {"delta": None if paused else whole["result"]},
+            *({"event": file} for file in whole.get("files") or ()),
+            {"done": True, "output": whole.get("output")},
+        ]
+        yield [event for chunk in chunks for event in _standard(chunk, whole if paused else {})]
 
     async def _collect(self, request_id: str, headers: dict[str, str]) -> Json:
         url = f"{self._base}{_CHAT}?{urlencode({'request_id': request_id})}"
@@ -111,6 +116,10 @@ def _standard(chunk: Json, pause: Json) -> list[Json]:
     event = chunk.get("event") or {}
     if event.get("type") == "run_paused":
         pause |= event
+    elif event.get("type") == "file":
+        # Agent Kernel sends no files and no `output`. Another Threadline does.
+        file = {"name": event["name"], "mimeType": event["mime_type"], "data": event["file_data"]}
+        events.append({"type": "CUSTOM", "name": FILE_EVENT, "value": file})
     elif known := _EVENTS.get(event.get("type", "")):
         names = _NAMES | known[1]
         events.append(
@@ -123,5 +132,5 @@ def _standard(chunk: Json, pause: Json) -> list[Json]:
     elif chunk.get("done"):
         asked = [each | {"run_id": pause["run_id"]} for each in pause.get("interruptions", ())]
         outcome = {"type": "interrupt", "interrupts": asked} if asked else None
-        events.append({"type": "RUN_FINISHED", "outcome": outcome})
+        events.append({"type": "RUN_FINISHED", "outcome": outcome, "result": chunk.get("output")})
     return events

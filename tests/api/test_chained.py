@@ -2,9 +2,10 @@
 
 import pytest
 
+from gateway import Agent, AgentService, Runtime, remote_runner
 from runtime.files import FILE_EVENT
 from tests.support.agent import approval, form, text
-from tests.support.api import TOKEN
+from tests.support.api import LATER, TOKEN
 from tests.support.clock import until
 from tests.support.prompts import approved, choose, decisions, prompt_in
 
@@ -57,13 +58,26 @@ async def test_a_form_passes_through(chain):
     assert [decisions(run) for run in agent.runs] == [[], [("resolved", {"size": 20})]]
 
 
-@pytest.mark.parametrize("chain", ["agui", "caipe"], indirect=True)
 async def test_the_agents_file_passes_through(chain):
     outer, agent = chain
     file = {"name": "a.txt", "mimeType": "text/plain", "data": "aGk="}
     agent.will({"type": "CUSTOM", "name": FILE_EVENT, "value": file})
     room = await outer.ask("a file, please")
     assert [file.data for each in room.answers for file in each.files] == [b"hi"]
+
+
+async def test_files_and_output_come_back_from_a_polled_reply(api):
+    file = {"name": "a.txt", "mimeType": "text/plain", "data": "aGk="}
+    api.agent.will(
+        text("Here."),
+        {"type": "CUSTOM", "name": FILE_EVENT, "value": file},
+        {"type": "RUN_FINISHED", "result": {"pages": 1}},
+    )
+    # Asked for a stream, Threadline gives one, so this client asks to poll.
+    runner = remote_runner("agent-kernel", api.world.url, token=TOKEN, headers=LATER)
+    reply = await AgentService(Runtime([Agent("far", runner)])).run("a file, please")
+    assert (reply.text, reply.result) == ("Here.", {"pages": 1})
+    assert [each.file_data for each in reply.files] == ["aGk="]
 
 
 @pytest.mark.parametrize("chain", ["caipe"], indirect=True)
