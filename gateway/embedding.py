@@ -15,11 +15,17 @@ def _configured_runtime() -> Runtime:
     return runtime_for(load_config(read_environment()))
 
 
-class ChatService(chat_service.ChatService):
+class AgentService(agent_service.AgentService):
     def __init__(self, runtime: Runtime | None = None) -> None:
         super().__init__(runtime or _configured_runtime())
 
+    def _session_key(self, session_id: str) -> str:
+        """As on every other surface, one session id has a history for each agent."""
+        return f"{self.agent.name} {session_id}"
 
-class AgentService(agent_service.AgentService):
+
+class ChatService(chat_service.ChatService):
+    _conversation = AgentService
+
     def __init__(self, runtime: Runtime | None = None) -> None:
         super().__init__(runtime or _configured_runtime())

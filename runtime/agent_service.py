@@ -48,4 +48,9 @@ class AgentService:
     ) -> AsyncGenerator[BaseEvent, None]:
         """With no requests, resume the pause. `request` adds who is asking."""
         request = request or ChatRequest(session_id=self.session_id, resume=not requests)
-        return self._runtime.stream(self.agent, request, list(requests))
+        key = self._session_key(request.session_id)
+        return self._runtime.stream(self.agent, key, request, list(requests))
+
+    def _session_key(self, session_id: str) -> str:
+        """What the history is kept under. The gateway's own ids name the agent already."""
+        return session_id

@@ -21,6 +21,8 @@ _Shape = Callable[[ChatRequest, BaseEvent, Sequence[Asked]], list[Json]]
 
 
 class ChatService:
+    _conversation = AgentService
+
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self.approvals = runtime.approvals
@@ -85,7 +87,7 @@ class ChatService:
         return [asked for each in ids if (asked := await self.approvals.get(each))]
 
     def _select(self, request: ChatRequest) -> AgentService:
-        service = AgentService(self._runtime)
+        service = self._conversation(self._runtime)
         service.select(request.session_id, request.agent)
         return service
 

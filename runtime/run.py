@@ -51,7 +51,7 @@ class Run:
         if self._failure:
             return error_event(self._failure)
         return RunFinishedEvent(
-            thread_id=self._session.id,
+            thread_id=self._request.session_id,
             run_id=self._request.request_id,
             result=self._result,
             outcome=pauses.outcome(self.asked) if self.asked else None,

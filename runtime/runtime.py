@@ -52,10 +52,10 @@ class Runtime:
         raise UnknownAgent(f"there is no agent {name!r}. Known: {', '.join(self._agents)}")
 
     async def stream(
-        self, agent: Agent, request: ChatRequest, requests: list[AgentRequest]
+        self, agent: Agent, session_key: str, request: ChatRequest, requests: list[AgentRequest]
     ) -> AsyncGenerator[BaseEvent, None]:
         yield RunStartedEvent(thread_id=request.session_id, run_id=request.request_id)
-        async with self._holding(request.session_id) as session:
+        async with self._holding(session_key) as session:
             session.volatile["request"] = request
             pre_hooks = (*agent.pre_hooks, *self._pre_hooks)
             post_hooks = (*self._post_hooks, *agent.post_hooks)
