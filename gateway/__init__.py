@@ -1,9 +1,9 @@
-"""Threadline's public API."""
+"""Threadline's public API: the names in `gateway.public`."""
 
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 # Checked before anything is imported, since the import itself would fail obscurely.
 for _name in ("adapters", "runtime"):
@@ -14,37 +14,13 @@ for _name in ("adapters", "runtime"):
             f"package such as myapp.{_name}, or serve the agent over AG-UI in its own process."
         )
 
-# Imported on first use, so that the command line starts quickly.
-_HOMES = {
-    "gateway.app": ("create_app",),
-    "gateway.embedding": ("AgentService", "ChatService"),
-    "gateway.errors": ("ConfigError",),
-    "runtime.agent": ("Agent",),
-    "runtime.builtin_hooks.multimodal": ("analyze_attachments",),
-    "runtime.errors": ("Halt", "RunFailure"),
-    "runtime.files": ("File",),
-    "runtime.hooks": ("PostHook", "PreHook"),
-    "runtime.local": ("local_runner",),
-    "runtime.local.turn": ("Turn",),
-    "runtime.questions": ("Question",),
-    "runtime.requests": (
-        "AgentReply",
-        "AgentRequestAny",
-        "AgentRequestFile",
-        "AgentRequestImage",
-        "AgentRequestText",
-        "ChatRequest",
-    ),
-    "runtime.runner": ("Runner",),
-    "runtime.runners": ("remote_runner",),
-    "runtime.runtime": ("Runtime",),
-    "runtime.session": ("Session",),
-}
-__all__ = sorted(name for names in _HOMES.values() for name in names)
+if TYPE_CHECKING:
+    from gateway.public import *  # noqa: F403
+else:
 
-
-def __getattr__(name: str) -> Any:
-    for module, names in _HOMES.items():
-        if name in names:
-            return getattr(import_module(module), name)
-    raise AttributeError(f"module 'gateway' has no attribute {name!r}")
+    def __getattr__(name):
+        """Imported on first use, so that the command line starts quickly."""
+        # `from gateway import wording` asks here first, and must load only that module.
+        if name == "__all__" or not (name.startswith("_") or find_spec(f"gateway.{name}")):
+            return getattr(import_module("gateway.public"), name)
+        raise AttributeError(f"module 'gateway' has no attribute {name!r}")

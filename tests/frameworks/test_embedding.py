@@ -1,5 +1,8 @@
 """The services and names that a user's own code imports."""
 
+import subprocess
+import sys
+
 from gateway import Agent, AgentService, ChatRequest, ChatService, Runtime, local_runner
 
 
@@ -34,3 +37,12 @@ async def test_a_pause_is_answered_by_its_interrupt_and_outlasts_another_agents_
     await chat.execute(ChatRequest(session_id="s", agent="other", prompt="meanwhile"))
     await chat.approvals.decide(reply.interrupts[0].metadata["askedId"], "approved", by="ann")
     assert (await chat.execute(ChatRequest(session_id="s", resume=True))).text == "done"
+
+
+def test_the_public_names_are_loaded_by_their_first_use():
+    script = (
+        "import sys; from gateway import errors; print('gateway.public' in sys.modules);"
+        "from gateway import *; print(create_app.__module__, hasattr(sys.modules['gateway'], 'x'))"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert printed == "False\ngateway.app False\n"
