@@ -48,7 +48,7 @@ def require_agent(config: Config) -> None:
         description = Settings.model_fields["agent_url"].description
         raise ConfigError(
             f"THREADLINE_AGENT_URL is not set. It is {description}. "
-            "An agent can also be given by THREADLINE_AGENT or in threadline.toml."
+            "Run `threadline init`, or give an agent by THREADLINE_AGENT or in threadline.toml."
         )
     _own_hooks(config, "hooks", config.hooks)
     for name, spec in config.agents.items():

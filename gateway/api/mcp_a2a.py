@@ -1,11 +1,6 @@
 """What MCP and A2A have in common: their callers are programs that speak for a person."""
 
-import asyncio
-import gc
-import sys
 from collections.abc import Mapping, Sequence
-from importlib import import_module
-from types import ModuleType
 
 from ag_ui import core as ag
 from pydantic import JsonValue
@@ -17,18 +12,6 @@ from runtime.dialects.schemas import schema_of
 from runtime.messages import Json
 from runtime.questions import Question
 from runtime.wire.decisions import Decision, decision_from, question_named
-
-_loaded: set[str] = set()
-
-
-async def load(module: str) -> ModuleType:
-    """An SDK takes a second and tens of megabytes to import, so it waits for its first request."""
-    if module not in _loaded:
-        await asyncio.to_thread(import_module, module)
-        _loaded.add(module)
-        if gc.get_freeze_count():  # As `serve` does for the imports of its start.
-            gc.freeze()
-    return sys.modules[module]
 
 
 def purpose(agent: Agent) -> str:

@@ -7,9 +7,10 @@ from pydantic import BaseModel, Field
 from starlette.requests import Request
 from starlette.responses import Response
 
+from gateway.api import MESSAGE_KIND, handler_of
 from gateway.api.endpoint import Endpoint, Json, body_of, decoding
 from gateway.api.errors import Refusal
-from gateway.api.outbound import KIND, Outbox, Receipt
+from gateway.api.outbound import Outbox, Receipt
 from gateway.api.turns import check_id
 from runtime.files import File
 from runtime.wire.kernel_requests import FileBody
@@ -50,7 +51,7 @@ async def message_status(request: Request) -> Response:
 
 
 def _outbox(request: Request) -> Outbox:
-    return cast(Outbox, request.app.state.gateway.workers.handlers[KIND])
+    return cast(Outbox, handler_of(request.app.state.gateway, MESSAGE_KIND))
 
 
 ENDPOINTS = [

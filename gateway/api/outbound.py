@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from adapters.contract.errors import Permanent
+from gateway.api import MESSAGE_KIND
 from gateway.api.attachments import store_files
 from gateway.api.errors import Refusal
 from gateway.queue.job import Failed, Handler, Job
@@ -19,8 +20,6 @@ from gateway.store.jobs import NewJob
 from gateway.store.opening import open_files
 from gateway.turns.services import Services
 from runtime.files import File
-
-KIND = "api message"
 
 
 class Receipt(BaseModel):
@@ -51,7 +50,7 @@ class Outbox(Handler):
             raise Refusal(413, f"text: over {settings.max_answer_characters} characters.")
         lane = account.lane(conversation_id)
         message_id = hashlib.sha256(ascii((lane, key)).encode()).hexdigest()[:32]
-        job_key = f"{KIND} {message_id}"
+        job_key = f"{MESSAGE_KIND} {message_id}"
 
         def admit(sql: Transaction) -> Receipt | None:
             if known := _receipt(sql, account.name, message_id):
@@ -67,7 +66,7 @@ class Outbox(Handler):
         services.workers.require_broker()
         stored = await store_files(services, job_key, files)
         body = _Message(text=text, owner=job_key, file_ids=[each.attachment_id for each in stored])
-        job = NewJob(account.name, job_key, lane, KIND, body.model_dump_json())
+        job = NewJob(account.name, job_key, lane, MESSAGE_KIND, body.model_dump_json())
         await self._database.run(lambda sql: admit(sql) or jobs.add(sql, job))
         services.workers.wake(lane)
         return Receipt(message_id=message_id, status="QUEUED")
@@ -104,7 +103,7 @@ def _receipt(sql: Transaction, account: str, message_id: str) -> Receipt | None:
     row = sql(
         "SELECT id, state FROM jobs WHERE account = :account AND key = :key",
         account=account,
-        key=f"{KIND} {message_id}",
+        key=f"{MESSAGE_KIND} {message_id}",
     ).first()
     if not row:
         return None

@@ -3,33 +3,23 @@
 import asyncio
 from collections.abc import Iterator
 from functools import cache, partial
-from importlib import import_module
-from importlib.util import find_spec
-from types import ModuleType
 
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route, WebSocketRoute
 
-from gateway.api import agui, messages, openapi, rest, threads
+from gateway.api import agui, extras, messages, openapi, rest, threads
 from gateway.api.endpoint import Json, refused
 from gateway.api.guard import Guarded
 from gateway.api.socket import serve_socket
 from gateway.settings import Settings
 
 _ENDPOINTS = [*rest.ENDPOINTS, *agui.ENDPOINTS, *threads.ENDPOINTS, *messages.ENDPOINTS]
-# Each is the name of an extra, of its SDK's package, of our module and of its path.
-_EXTRAS = ("mcp", "a2a")
 _document = cache(partial(openapi.document, _ENDPOINTS))
 
 
 def routes(settings: Settings) -> list[BaseRoute]:
     return [Guarded(route, settings) for route in _routes(settings)]
-
-
-def extras() -> dict[str, ModuleType]:
-    """Those that are installed."""
-    return {name: import_module(f"gateway.api.{name}") for name in _EXTRAS if find_spec(name)}
 
 
 def _routes(settings: Settings) -> Iterator[BaseRoute]:
@@ -38,8 +28,8 @@ def _routes(settings: Settings) -> Iterator[BaseRoute]:
     yield Route("/api/v1/openapi.json", _describe)
     yield Route("/openapi.json", _describe)
     yield WebSocketRoute("/ws", serve_socket)
-    installed = extras()
-    for name in _EXTRAS:
+    installed = extras.installed()
+    for name in extras.NAMES:
         if module := installed.get(name):
             yield from module.routes(settings)
         else:

@@ -32,7 +32,6 @@ from runtime.wire.decisions import NOT_ASKED, Decision, settle
 
 log = logging.getLogger(__name__)
 
-KIND = "api request"
 _GAVE_UP = Ending(outcome="failed", failure=Failure.FAILED, message="no attempts are left")
 _TOO_LATE = Ending(outcome="failed", failure=NOT_ASKED)
 _INTERRUPTED = (

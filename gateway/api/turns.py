@@ -9,10 +9,11 @@ from uuid import uuid4
 from ag_ui.core import BaseEvent, RunStartedEvent
 from pydantic import TypeAdapter, ValidationError
 
+from gateway.api import REQUEST_KIND, handler_of
 from gateway.api.attachments import store_files
 from gateway.api.errors import Refusal
 from gateway.api.log import Logs, encoded
-from gateway.api.runs import KIND, Order, RunHandler
+from gateway.api.runs import Order, RunHandler
 from gateway.store import api_runs, api_threads, jobs
 from gateway.store.api_runs import ApiRun, agent_session, lane_of
 from gateway.store.database import Database, Transaction
@@ -46,7 +47,7 @@ class Turns:
 
     @classmethod
     def of(cls, gateway: "Gateway") -> "Turns":
-        logs = cast(RunHandler, gateway.workers.handlers[KIND]).logs
+        logs = cast(RunHandler, handler_of(gateway, REQUEST_KIND)).logs
         return cls(gateway.services, gateway.database, logs)
 
     async def submit(
@@ -168,7 +169,7 @@ class Turns:
             most := self.settings.max_waiting
         ):
             raise Refusal(429, f"{most} requests are already waiting in this session.")
-        jobs.add(sql, NewJob(api_runs.ACCOUNT, run.id, lane, KIND, body, user_id))
+        jobs.add(sql, NewJob(api_runs.ACCOUNT, run.id, lane, REQUEST_KIND, body, user_id))
         api_runs.add(sql, run, user_id, asked.message_id)
         started = RunStartedEvent(thread_id=run.session_id, run_id=run.request_id)
         api_runs.append(sql, run.id, 0, encoded([started]))

@@ -3,7 +3,7 @@ import re
 import pytest
 from openapi_spec_validator import validate
 
-from gateway.api import router
+from gateway.api import extras
 from tests.support.agent import text
 from tests.support.api import LATER, TOKEN, Client
 
@@ -31,7 +31,7 @@ async def test_every_route_needs_the_token_and_is_absent_without_one(api, start)
 
 
 async def test_a_missing_extra_is_named(open_api, monkeypatch):
-    monkeypatch.setattr(router, "find_spec", lambda name: None)
+    monkeypatch.setattr(extras, "find_spec", lambda name: None)
     response = await (await open_api()).post("/mcp")
     assert response.status_code == 501 and "threadline[mcp]" in response.text
 

@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
-from gateway.api.mcp_a2a import load
+from gateway.api.extras import load
 from gateway.settings import Settings
 
 if TYPE_CHECKING:

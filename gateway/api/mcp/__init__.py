@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from starlette.routing import BaseRoute, Route
 from starlette.types import Receive, Scope, Send
 
-from gateway.api.mcp_a2a import load
+from gateway.api.extras import load
 from gateway.settings import Settings
 
 if TYPE_CHECKING:
