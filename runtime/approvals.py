@@ -36,6 +36,11 @@ class Asked(BaseModel, frozen=True):
     def granted(self) -> bool:
         return self.status in ("approved", "answered")
 
+    @property
+    def is_open(self) -> bool:
+        """Whether it can still be answered."""
+        return self.status == "pending" and time.time() < self.expires_at
+
     def lapsed(self, now: float) -> bool:
         return self.status == "expired" or (self.status == "pending" and now >= self.expires_at)
 
@@ -53,8 +58,6 @@ class PromptStore(Protocol):
 
     async def revise(self, session_id: str, revision: Revision) -> list[Asked]:
         """Atomically hand the open records to `revision`, then store and return what it returns."""
-
-    async def count_pending(self) -> int: ...
 
 
 class MemoryPrompts:
@@ -78,9 +81,6 @@ class MemoryPrompts:
         self._records |= {each.id: each for each in revised}
         return revised
 
-    async def count_pending(self) -> int:
-        return sum(each.status == "pending" for each in self._records.values())
-
 
 class Approvals:
     """Who may answer is for the surface to judge."""
@@ -95,9 +95,6 @@ class Approvals:
 
     async def get(self, asked_id: str) -> Asked | None:
         return await self._store.get(asked_id)
-
-    async def count_pending(self) -> int:
-        return await self._store.count_pending()
 
     async def decide(
         self,

@@ -81,8 +81,12 @@ def file_name(part: Json) -> str:
     return str((isinstance(metadata, dict) and metadata.get("filename")) or part["type"])
 
 
+def left_out(name: str) -> str:
+    return f"[The attachment {name} was left out.]"
+
+
 def without_media(message: Json) -> Json:
-    notes = [f"[The attachment {file_name(part)} was left out.]" for part in inline_media(message)]
+    notes = [left_out(file_name(part)) for part in inline_media(message)]
     return message | {"content": "\n".join([text_of(message), *notes]).strip()}
 
 

@@ -43,10 +43,9 @@ def outcome(pause: Sequence[Asked]) -> RunFinishedInterruptOutcome:
 
 def _interrupt(asked: Asked) -> Interrupt:
     question = asked.question
-    approval = "tool_call" if question.tool_name else "confirmation"
     return Interrupt(
         id=question.interrupt_id,
-        reason="input_required" if question.fields else approval,
+        reason=question.reason,
         message=question.message or None,
         tool_call_id=question.tool_call_id or None,
         response_schema=schema_of(question),

@@ -34,3 +34,10 @@ class Question(BaseModel, frozen=True):
     arguments: str = ""
     """The tool's arguments for display, with secrets masked."""
     fields: tuple[FormField, ...] = ()
+
+    @property
+    def reason(self) -> Literal["input_required", "tool_call", "confirmation"]:
+        """AG-UI's word for its kind, which is Agent Kernel's too."""
+        if self.fields:
+            return "input_required"
+        return "tool_call" if self.tool_name else "confirmation"

@@ -6,6 +6,7 @@ from uuid import uuid4
 
 from ag_ui.core import Interrupt
 from pydantic import BaseModel, Field
+from pydantic_core import to_json
 
 
 class AgentRequestText(BaseModel, frozen=True):
@@ -84,3 +85,7 @@ class AgentReply:
     """The agent's structured output."""
     interrupts: tuple[Interrupt, ...] = field(default=(), compare=False)
     """What the agent waits for, if it has paused."""
+
+    def as_text(self) -> str:
+        """Its words, or else its result as JSON."""
+        return self.text or ("" if self.result is None else to_json(self.result).decode())

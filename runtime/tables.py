@@ -1,4 +1,4 @@
-"""What the settings of configured agents and workflows are made of."""
+"""What the tables of threadline.toml are made of."""
 
 import re
 from collections.abc import Iterable

@@ -63,12 +63,17 @@ class Guarded(BaseRoute):
 
     async def _within_limit(self, scope: Scope, receive: Receive) -> Receive:
         limit = int(self._settings.max_api_body_mib * MIB)
-        unread = [await read_body(Request(scope, receive), limit)]
+        return replaying(await read_body(Request(scope, receive), limit), receive)
 
-        async def replay() -> Message:
-            return {"type": "http.request", "body": unread.pop()} if unread else await receive()
 
-        return replay
+def replaying(body: bytes, receive: Receive) -> Receive:
+    """Hands on a body that has been read, and then lets go of it."""
+    unread = [body]
+
+    async def replay() -> Message:
+        return {"type": "http.request", "body": unread.pop()} if unread else await receive()
+
+    return replay
 
 
 def _refusal(error: Exception) -> Response:

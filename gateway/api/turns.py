@@ -1,6 +1,5 @@
 """The one way in for every API surface: submit a turn to the queue, and read its events."""
 
-import time
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from typing import TYPE_CHECKING, cast
@@ -124,7 +123,7 @@ class Turns:
     async def pause(self, session_id: str, agent: str | None = None) -> list[Asked]:
         """The questions that can be answered now."""
         pause = await self.chat.approvals.open(agent_session(session_id, self.agent_name(agent)))
-        return [each for each in pause if each.status == "pending" and not each.lapsed(time.time())]
+        return [each for each in pause if each.is_open]
 
     async def cancel(
         self, session_id: str, agent: str | None = None, request_id: str | None = None

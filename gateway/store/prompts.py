@@ -54,12 +54,6 @@ class SqlPrompts:
 
         return await write_now(self._database, update)
 
-    async def count_pending(self) -> int:
-        count: int = await self._database.run(
-            lambda sql: sql("SELECT COUNT(*) FROM prompts WHERE status = 'pending'").first()[0]
-        )
-        return count
-
 
 def _open(sql: Transaction, session_id: str) -> list[Asked]:
     bodies = sql(

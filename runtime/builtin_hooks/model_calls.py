@@ -25,7 +25,7 @@ async def call_model(
     try:
         async with (http or aiohttp).request(
             "POST",
-            f"{settings.base_url}/{path}",
+            f"{settings.base_url.rstrip('/')}/{path}",
             data=body,
             headers={"Authorization": f"Bearer {key.get_secret_value()}"} if key else {},
             timeout=aiohttp.ClientTimeout(total=settings.timeout_seconds),

@@ -1,15 +1,11 @@
 """The settings of the hooks that ship with Threadline. Each is off until its table is given."""
 
-from urllib.parse import urlsplit
+from pydantic import Field, SecretStr, field_validator
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
-
-
-class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+from runtime.tables import Address, Table, Text
 
 
-class GuardSettings(_Table):
+class GuardSettings(Table):
     deny: list[str] = Field(default_factory=list)
     """Regular expressions, matched without regard to case. A match ends the run."""
     mask: list[str] = Field(default_factory=list)
@@ -28,26 +24,18 @@ class GuardSettings(_Table):
         return patterns
 
 
-class GuardrailSettings(_Table):
+class GuardrailSettings(Table):
     input: GuardSettings | None = None
     output: GuardSettings | None = None
 
 
-class ModelSettings(_Table):
+class ModelSettings(Table):
     """A model at an OpenAI-compatible address."""
 
-    base_url: str
-    model: str = Field(min_length=1)
+    base_url: Address
+    model: Text
     api_key: SecretStr | None = None
     timeout_seconds: float = Field(default=60, gt=0, allow_inf_nan=False)
-
-    @field_validator("base_url")
-    @classmethod
-    def _is_address(cls, value: str) -> str:
-        parts = urlsplit(value)
-        if parts.scheme not in ("http", "https") or not parts.hostname:
-            raise ValueError("must be an http or https address, such as http://localhost:8000/v1")
-        return value.rstrip("/")
 
 
 class MultimodalSettings(ModelSettings):
@@ -60,7 +48,7 @@ class TranscriptionSettings(ModelSettings):
     """An ISO 639-1 code. Without one, the model detects the language."""
 
 
-class HookSettings(_Table):
+class HookSettings(Table):
     guardrails: GuardrailSettings = GuardrailSettings()
     multimodal: MultimodalSettings | None = None
     transcription: TranscriptionSettings | None = None

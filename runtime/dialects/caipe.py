@@ -19,7 +19,7 @@ class CaipeDialect:
             return [question(interrupt["id"], payload.get("prompt"), fields=fields)]
         if interrupt["reason"] != "tool_approval":
             raise RunFailure(Failure.FAILED, "the agent paused for a reason that is not known")
-        tools = payload.get("tool_approvals") or [payload]
+        tools = _tools(interrupt)
         return [
             question(
                 part_id(interrupt, index, len(tools)),
@@ -35,7 +35,7 @@ class CaipeDialect:
         if interrupt["reason"] == "human_input":
             filled = {"values": answers[0].values} if answers[0].granted else {"dismissed": True}
             return Resumption({"resume_data": json.dumps({"type": "form_input", **filled})})
-        tools = interrupt["payload"].get("tool_approvals") or [interrupt["payload"]]
+        tools = _tools(interrupt)
         decisions = []
         for tool, asked in zip(tools, answers, strict=True):
             decision = "approve" if asked.granted else "reject"
@@ -44,6 +44,10 @@ class CaipeDialect:
             decisions.append({"decision": decision, "tool_name": tool["tool_name"]})
         data = {"decisions": decisions} if len(tools) > 1 else {"decision": decision}
         return Resumption({"resume_data": json.dumps({"type": "tool_approval", **data})})
+
+
+def _tools(interrupt: Json) -> list[Json]:
+    return interrupt["payload"].get("tool_approvals") or [interrupt["payload"]]
 
 
 def _field(field: Json) -> FormField:

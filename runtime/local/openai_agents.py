@@ -10,7 +10,7 @@ from runtime.files import File
 from runtime.local.base import Events, LocalRunner, keep_for_resume, take_paused
 from runtime.local.output import Output
 from runtime.local.turn import Turn
-from runtime.messages import Json, file_name, from_base64, inline_media, text_of
+from runtime.messages import Json, file_name, from_base64, inline_media, left_out, text_of
 from runtime.runner import RunInput
 
 _TEXT = ("response.output_text.delta", "response.refusal.delta")
@@ -156,4 +156,4 @@ def _media(part: Json) -> Json:
         return {"type": "input_image", "image_url": address, "detail": "auto"}
     if part["type"] == "document":
         return {"type": "input_file", "filename": file_name(part), "file_data": address}
-    return {"type": "input_text", "text": f"[The attachment {file_name(part)} was left out.]"}
+    return {"type": "input_text", "text": left_out(file_name(part))}

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from runtime.files import File
 from runtime.hooks import offered_tools
-from runtime.messages import Json, file_name, from_base64, inline_media, text_of
+from runtime.messages import Json, file_name, from_base64, inline_media, left_out, text_of
 from runtime.requests import Caller
 from runtime.runner import RunInput
 
@@ -66,8 +66,7 @@ class Turn:
 
     def text_with_notes(self, shown: Sequence[File] = ()) -> str:
         """For a model that is given no files but `shown`: the text, and a line on each other."""
-        unseen = [file.name for file in self.files if file not in shown]
-        notes = [f"[The attachment {name} was left out.]" for name in unseen]
+        notes = [left_out(file.name) for file in self.files if file not in shown]
         return "\n".join([self.text, *notes]).strip()
 
     def confirm(self, question: str) -> bool:

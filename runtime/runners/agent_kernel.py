@@ -11,7 +11,7 @@ from runtime.errors import Failure, RunFailure
 from runtime.files import FILE_EVENT
 from runtime.messages import Json, file_name, inline_media
 from runtime.runner import RunInput, Runner
-from runtime.runners.briefing import caller_details, prompt_text
+from runtime.runners.briefing import context_of, prompt_text
 from runtime.runners.http import CHECK_SECONDS, Endpoint
 
 _CHAT = "/api/v1/chat"
@@ -100,7 +100,7 @@ class AgentKernelRunner(Runner):
             "user_id": request.requester,
             "group_id": request.group_id,
             "thread_name": request.thread_name,
-            "threadline": caller_details(run) | {each.name: each.content for each in run.context},
+            "threadline": context_of(run),
             **(run.resume or {}),
         }
         for part in inline_media(run.message or {}):

@@ -22,11 +22,14 @@ def caller_details(run: RunInput) -> Json:
     }
 
 
+def context_of(run: RunInput) -> Json:
+    return caller_details(run) | {each.name: each.content for each in run.context}
+
+
 def agui_input(run: RunInput, *, whole: bool = True) -> Json:
     """A RunAgentInput, with the `whole` transcript or only what the server lacks."""
-    session, resume, caller = run.session, run.resume or {}, caller_details(run)
+    session, resume, context = run.session, run.resume or {}, context_of(run)
     earlier = session.messages if whole or session.thread_is_new else []
-    context = caller | {each.name: each.content for each in run.context}
     return {
         "protocolVersion": PROTOCOL_VERSION,
         "threadId": session.thread_id,

@@ -11,7 +11,7 @@ from runtime.errors import Failure, RunFailure
 from runtime.messages import Json, file_name, inline_media
 from runtime.requests import Caller
 from runtime.runner import RunInput, Runner
-from runtime.runners.briefing import caller_details, prompt_text
+from runtime.runners.briefing import caller_details, context_of, prompt_text
 from runtime.runners.http import CHECK_SECONDS, Endpoint, refusal
 
 _STREAM = "/api/v1/chat/stream"
@@ -89,14 +89,13 @@ def _identity(caller: Caller) -> dict[str, str]:
 
 def _question(run: RunInput) -> Json:
     message = run.message or {}
-    context = caller_details(run) | {each.name: each.content for each in run.context}
     files = [
         {"name": file_name(p), "mime_type": p["source"]["mimeType"], "data": p["source"]["value"]}
         for p in inline_media(message)
     ]
     body = {
         "message": prompt_text(run, message),
-        "client_context": context | {"source": "threadline"},
+        "client_context": context_of(run) | {"source": "threadline"},
     }
     return body | {"files": files} if files else body
 

@@ -1,6 +1,5 @@
 """A client's answers to a pause. Whatever is unclear, stale or incomplete approves nothing."""
 
-import time
 from collections.abc import Callable, Sequence
 from typing import Literal
 
@@ -69,7 +68,7 @@ def checked(pause: Sequence[Asked], decider: Decider, by: str) -> list[Decision]
         asked = question_named(pause, decision.id)
         if decision.status != "approved":
             continue
-        if asked.status != "pending" or asked.lapsed(time.time()):
+        if not asked.is_open:
             raise NotAsked(f"The interrupt {asked.id!r} has expired or is already settled.")
         if by and asked.requester and by != asked.requester:
             raise NotTheRequester("Only the user who made the request may approve this.")

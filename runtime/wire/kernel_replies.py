@@ -76,12 +76,11 @@ def whole(
             return 200, {"result": last.message, "session_id": session_id}
         return 409 if last.code == NOT_ASKED else 500, error_body(last.message, session_id)
     reply = reply_of(events)
-    output = reply.result
     body = ChatReply(
-        result=reply.text or ("" if output is None else to_json(output).decode()),
+        result=reply.as_text(),
         session_id=session_id,
         status="PAUSED" if pause else "CANCELLED" if _was_cancelled(last) else None,
-        output=output,
+        output=reply.result,
         files=list(reply.files) or None,
         **(_paused(request, pause) if pause else {}),
     )
@@ -125,10 +124,9 @@ def _paused(request: ChatRequest, pause: Sequence[Asked]) -> dict[str, Any]:
 
 def _interruption(asked: Asked) -> Json:
     question = asked.question
-    approval: Any = "tool_call" if question.tool_name else "confirmation"
     interruption = Interruption(
         id=asked.id,
-        kind="input_required" if question.fields else approval,
+        kind=question.reason,
         tool_name=question.tool_name or None,
         arguments=question.arguments or None,
         message=question.message or None,

@@ -8,7 +8,6 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 
 from ag_ui.core import BaseEvent, EventType, RunErrorEvent, TextMessageContentEvent
-from pydantic_core import to_json
 
 from runtime.approvals import Approvals, Asked
 from runtime.errors import Failure, RunFailure
@@ -222,10 +221,9 @@ class Execution:
             await self._save()
             raise _Paused
         reply = reply_of(events)
-        structured = "" if reply.result is None else to_json(reply.result).decode()
         files = [file_event(f.name, f.mime_type, f.file_data).value for f in reply.files]
         shown = files if workflow.shows(step) else []
-        return Result(status="done", output=reply.text or structured, files=shown)
+        return Result(status="done", output=reply.as_text(), files=shown)
 
     async def _read(
         self, step: Step, stream: AsyncGenerator[BaseEvent, None], live: bool

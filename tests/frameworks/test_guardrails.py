@@ -39,7 +39,7 @@ def test_every_hook_is_off_until_it_is_configured():
         ({"guardrails": {"input": {"deny": ["("]}}}, "not a regular expression"),
         ({"guardrails": {"output": {"mask": ["a*"]}}}, "matches the empty text"),
         ({"guardrails": {"outptu": {}}}, "Extra inputs"),
-        ({"transcription": {"base_url": "localhost", "model": "m"}}, "http or https address"),
+        ({"transcription": {"base_url": "localhost", "model": "m"}}, "starts with http"),
     ],
 )
 def test_a_mistake_in_the_settings_is_named(settings, complaint):

@@ -49,7 +49,7 @@ async def test_a_prompt_shows_the_call_without_its_secrets(chat, agent):
     (asked,) = await chat.asked()
     assert (interrupt.id, interrupt.metadata) == ("i" * 120, {"askedId": asked.id})
     assert json.loads(asked.question.arguments) == {"host": "larch", "api_key": "••••"}
-    assert (asked.requester, len(asked.id), await chat.approvals.count_pending()) == ("u1", 16, 1)
+    assert (asked.requester, len(asked.id), asked.is_open) == ("u1", 16, True)
 
 
 async def test_a_double_click_decides_once_and_resumes_once(chat, agent):
@@ -90,7 +90,7 @@ async def test_a_new_question_carries_the_decisions_and_cancels_the_rest(chat, a
     await chat.say("something else")
     cancelled = {"interruptId": "int-b", "status": "cancelled"}
     assert agent.runs[1]["resume"] == [{"interruptId": "int-a", **APPROVED}, cancelled]
-    assert (agent.runs[1].text, await chat.approvals.count_pending()) == ("something else", 0)
+    assert (agent.runs[1].text, await chat.asked()) == ("something else", [])
 
 
 async def test_one_expiry_denies_the_whole_pause(chat, agent):

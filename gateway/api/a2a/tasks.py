@@ -1,6 +1,5 @@
 """A task is a request's run, then one more for each answer to its questions. All are stored."""
 
-import time
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
@@ -100,9 +99,7 @@ class StoredTask:
                 state = State.TASK_STATE_CANCELED
             case ag.RunFinishedEvent(outcome=ag.RunFinishedInterruptOutcome()):
                 pause = await questions_of(self.turns, events[-1])
-                if pause and all(
-                    a.status == "pending" and not a.lapsed(time.time()) for a in pause
-                ):
+                if pause and all(each.is_open for each in pause):
                     return self._asking(pause, len(events))
                 state = State.TASK_STATE_CANCELED
                 notes.append("The question has expired, was withdrawn, or was settled elsewhere.")

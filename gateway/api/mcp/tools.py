@@ -156,7 +156,7 @@ class _Call:
 
     async def _questions(self) -> Sequence[Asked]:
         pause = await questions_of(self._turns, self._runs[-1].events[-1])
-        if any(each.status != "pending" or each.lapsed(time.time()) for each in pause):
+        if not all(each.is_open for each in pause):
             raise Refusal(409, "The agent's question has expired or is already settled.")
         return pause
 

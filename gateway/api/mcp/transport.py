@@ -9,8 +9,9 @@ from mcp.server.lowlevel import Server
 from mcp.server.streamable_http import MCP_SESSION_ID_HEADER
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.requests import Request
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import Receive, Scope, Send
 
+from gateway.api.guard import replaying
 from gateway.api.mcp.tools import Tools
 from gateway.settings import MIB
 
@@ -50,18 +51,14 @@ class Transport:
 
     async def serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
-        unread = [await request.body()]
-
-        async def replay() -> Message:
-            return {"type": "http.request", "body": unread.pop()} if unread else await receive()
-
+        body = await request.body()
         # Before 2026-07-28, elicitation needs the client's reply to come to the node that asked.
         has_session = self._is_only_node and (
-            MCP_SESSION_ID_HEADER in request.headers or _offers_elicitation(unread[0])
+            MCP_SESSION_ID_HEADER in request.headers or _offers_elicitation(body)
         )
         manager = self._stateful if has_session else self._stateless
         await self._ready.wait()
-        await manager.handle_request(scope, replay, send)
+        await manager.handle_request(scope, replaying(body, receive), send)
 
     async def close(self) -> None:
         self._task.cancel()
