@@ -19,11 +19,10 @@ from runtime.agent import Agent
 from runtime.approvals import Approvals
 from runtime.builtin_hooks import build_hooks
 from runtime.chat_service import ChatService
-from runtime.files import FileStore
+from runtime.files import FileStore, MemoryFiles
 from runtime.hooks import PostHook, PreHook
 from runtime.limits import Limits
 from runtime.local import LoadError, load_object, local_runner
-from runtime.memory_files import MemoryFiles
 from runtime.runner import Runner
 from runtime.runners import remote_runner
 from runtime.runtime import Runtime

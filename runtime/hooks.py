@@ -2,17 +2,13 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 
-from ag_ui.core import BaseEvent, EventType, RunErrorEvent, RunFinishedEvent, ToolCallStartEvent
+from ag_ui.core import BaseEvent
 
 from runtime.agent import Agent
-from runtime.errors import Halt
-from runtime.events import Ending, events_of, reply_of
 from runtime.messages import Json
 from runtime.questions import Question
 from runtime.requests import AgentReply, AgentRequest
 from runtime.session import Session
-
-_TOOL_PROGRESS = (EventType.TOOL_CALL_END, EventType.TOOL_CALL_RESULT)
 
 
 class PreHook:
@@ -61,67 +57,3 @@ def offered_tools() -> list[Callable[..., Awaitable[str]]]:
     session = Session.current()
     tools: list[Callable[..., Awaitable[str]]] = []
     return session.volatile.setdefault("tools", tools) if session else tools
-
-
-async def run_pre_hooks(
-    hooks: Sequence[PreHook], session: Session, agent: Agent, requests: list[AgentRequest]
-) -> list[AgentRequest]:
-    for hook in hooks:
-        outcome = await hook.on_run(session, agent, requests)
-        if isinstance(outcome, AgentReply):
-            raise Halt(outcome.text)
-        requests = outcome
-    return requests
-
-
-class Screen:
-    """One post-hook, standing in one run's stream."""
-
-    def __init__(
-        self, hook: PostHook, session: Session, requests: list[AgentRequest], agent: Agent
-    ) -> None:
-        self._hook = hook
-        self._run = (session, requests, agent)
-        self._holds = type(hook).on_run is not PostHook.on_run
-        self._held: list[BaseEvent] = []
-        self._ending: Ending | None = None
-
-    async def let_through(self, events: Sequence[BaseEvent]) -> list[BaseEvent]:
-        passed: list[BaseEvent] = []
-        for event in events:
-            outcome = await self._hook.on_stream_event(*self._run, event)
-            given = [outcome] if isinstance(outcome, BaseEvent) else list(outcome or ())
-            if isinstance(event, ToolCallStartEvent) and all(e.type != event.type for e in given):
-                # A hook may hide which tool is called, but not that one is.
-                given.append(event.model_copy(update={"tool_call_name": "tool"}))
-            for each in given:
-                if isinstance(each, RunFinishedEvent | RunErrorEvent):
-                    self._ending = each
-                    continue
-                # That the agent acts is known at once: it decides whether a run may be repeated.
-                held = self._holds and each.type != EventType.TOOL_CALL_START
-                (self._held if held else passed).append(each)
-        return passed
-
-    async def finish(
-        self, events: Sequence[BaseEvent], ending: Ending
-    ) -> tuple[list[BaseEvent], Ending]:
-        passed = await self.let_through([*events, ending])
-        if type(self._ending) is type(ending):
-            names = ["result"] if isinstance(ending, RunFinishedEvent) else ["message", "metadata"]
-            ending = ending.model_copy(update={n: getattr(self._ending, n) for n in names})
-        if not self._holds:
-            return passed, ending
-        original = reply_of([*self._held, ending])
-        reply = await self._hook.on_run(*self._run, original)
-        if reply == original:
-            return passed + self._held, ending
-        # Reasoning, state, arguments and results may all repeat what the hook took out.
-        progress = [
-            each.model_copy(update={"content": ""}) if hasattr(each, "content") else each
-            for each in self._held
-            if each.type in _TOOL_PROGRESS
-        ]
-        if isinstance(ending, RunFinishedEvent):
-            ending = ending.model_copy(update={"result": reply.result})
-        return passed + progress + events_of(reply), ending

@@ -1,12 +1,9 @@
 """AG-UI messages as plain JSON, the form in which they are stored and sent."""
 
-import base64
-import io
 import re
-from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from typing import Any
-from uuid import NAMESPACE_OID, uuid4, uuid5
+from uuid import NAMESPACE_OID, uuid5
 
 from runtime.requests import (
     AgentRequest,
@@ -17,9 +14,6 @@ from runtime.requests import (
 )
 
 Json = dict[str, Any]
-
-_NO_RESULT = "No result: the run ended before this call reported one."
-_BASE64_SLICE = 3 * 4 * 2**16
 
 
 def user_message(request: ChatRequest, requests: Sequence[AgentRequest]) -> Json | None:
@@ -95,68 +89,3 @@ def size_of(message: Json) -> int:
     media = sum(len(part["source"]["value"]) * 3 // 4 for part in inline_media(message))
     arguments = sum(len(call["function"]["arguments"]) for call in message.get("toolCalls", ()))
     return len(text_of(message).encode()) + media + arguments
-
-
-def unanswered_calls(messages: Sequence[Json]) -> dict[str, Json]:
-    calls: dict[str, Json] = {}
-    for message in messages:
-        calls |= {call["id"]: call for call in message.get("toolCalls", ())}
-        calls.pop(message.get("toolCallId", ""), None)
-    return calls
-
-
-class Results:
-    """Tool results, each to be placed once, straight after its call, as model APIs demand."""
-
-    def __init__(self, messages: Sequence[Json]) -> None:
-        self._by_call: defaultdict[str, deque[Json]] = defaultdict(deque)
-        for message in messages:
-            if message["role"] == "tool":
-                self._by_call[message["toolCallId"]].append(message)
-
-    def placed_in(self, messages: Sequence[Json], *, leave_open: bool) -> list[Json]:
-        placed = []
-        for message in messages:
-            if message["role"] != "tool":
-                placed.append(message)
-            for call in message.get("toolCalls", ()):
-                if results := self._by_call[call["id"]]:
-                    placed.append(results.popleft())
-                elif not leave_open:
-                    missing = {"id": str(uuid4()), "role": "tool", "toolCallId": call["id"]}
-                    placed.append(missing | {"content": _NO_RESULT})
-        return placed
-
-
-def without_calls(messages: Sequence[Json], call_ids: set[str]) -> list[Json]:
-    """Also leaves out what then has nothing to say, and reasoning that led nowhere."""
-    kept = []
-    for message in messages:
-        calls = [call for call in message.get("toolCalls", ()) if call["id"] not in call_ids]
-        rest = {key: value for key, value in message.items() if key != "toolCalls"}
-        if calls or message["role"] != "assistant" or message.get("content"):
-            kept.append(rest | {"toolCalls": calls} if calls else rest)
-    while kept and kept[-1]["role"] == "reasoning":
-        kept.pop()
-    return kept
-
-
-def to_base64(data: bytes) -> str:
-    """In slices, so that a thread which runs it leaves the event loop its turns."""
-    text = ""
-    for at in range(0, len(data), _BASE64_SLICE):
-        # The text grows in place, where a join would need it twice in memory.
-        text += base64.b64encode(data[at : at + _BASE64_SLICE]).decode()
-    return text
-
-
-def from_base64(text: str) -> bytes:
-    """Also takes wrapped lines, missing padding and a `data:` URL. Raises ValueError."""
-    if text.startswith("data:"):
-        text = text.partition(",")[2]
-    text = text.replace("\n", "").replace("\r", "")
-    text += "=" * (-len(text) % 4)
-    data = io.BytesIO()
-    for at in range(0, len(text), _BASE64_SLICE):
-        data.write(base64.b64decode(text[at : at + _BASE64_SLICE], validate=True))
-    return data.getvalue()

@@ -2,21 +2,28 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
-from contextlib import aclosing, asynccontextmanager, contextmanager
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from contextlib import aclosing, asynccontextmanager
 from functools import partial
 from weakref import WeakValueDictionary
 
 from ag_ui.core import BaseEvent, RunErrorEvent, RunStartedEvent
 
 from runtime.agent import Agent
-from runtime.approvals import Approvals, Asked
+from runtime.approvals import Approvals
 from runtime.errors import RunFailure, UnknownAgent
 from runtime.events import error_event, failure_of
-from runtime.hooks import PostHook, PreHook, Screen, run_pre_hooks
+from runtime.hooks import PostHook, PreHook
 from runtime.limits import Limits
 from runtime.requests import AgentRequest, ChatRequest
 from runtime.run import Run
+from runtime.screening import (
+    Screen,
+    failing_closed,
+    screen_answer,
+    screen_question,
+    screen_requests,
+)
 from runtime.session import MemorySessions, Session, SessionStore, current_session
 
 log = logging.getLogger(__name__)
@@ -59,25 +66,28 @@ class Runtime:
             session.volatile["request"] = request
             pre_hooks = (*agent.pre_hooks, *self._pre_hooks)
             post_hooks = (*self._post_hooks, *agent.post_hooks)
-            screen_answer = partial(_answered, pre_hooks, session, agent)
-            run = Run(agent.runner, session, request, self.approvals, self._limits, screen_answer)
+            answers = partial(screen_answer, pre_hooks, session, agent)
+            run = Run(agent.runner, session, request, self.approvals, self._limits, answers)
             rest: list[BaseEvent] = []
             try:
-                with _hooks_fail_closed():
-                    requests = await run_pre_hooks(pre_hooks, session, agent, requests)
+                with failing_closed():
+                    requests = await screen_requests(pre_hooks, session, agent, requests)
                 screens = [Screen(hook, session, requests, agent) for hook in post_hooks]
                 async with aclosing(run.events(requests)) as batches:
                     async for events in batches:
                         for screen in screens:
-                            with _hooks_fail_closed():
+                            with failing_closed():
                                 events = await screen.let_through(events)
                         for event in events:
                             yield event
-                with _hooks_fail_closed():
-                    run.asked = [await _worded(a, post_hooks, session, agent) for a in run.asked]
+                with failing_closed():
+                    run.asked = [
+                        await screen_question(post_hooks, session, agent, each)
+                        for each in run.asked
+                    ]
                 ending = run.ending()
                 for screen in screens:
-                    with _hooks_fail_closed():
+                    with failing_closed():
                         rest, ending = await screen.finish(rest, ending)
             except RunFailure as failure:
                 rest, ending, run.asked = [], error_event(failure), []
@@ -117,27 +127,3 @@ class Runtime:
             finally:
                 session.volatile.clear()
                 current_session.set(outer)
-
-
-async def _answered(
-    hooks: Sequence[PreHook], session: Session, agent: Agent, asked: Asked
-) -> Asked:
-    for hook in hooks if asked.status == "answered" else ():
-        values = await hook.on_answer(session, agent, asked.question, dict(asked.values))
-        asked = asked.model_copy(update={"values": values})
-    return asked
-
-
-async def _worded(asked: Asked, hooks: Sequence[PostHook], session: Session, agent: Agent) -> Asked:
-    for hook in hooks:
-        question = await hook.on_question(session, agent, asked.question)
-        asked = asked.model_copy(update={"question": question})
-    return asked
-
-
-@contextmanager
-def _hooks_fail_closed() -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        raise RunFailure.of(error) from None

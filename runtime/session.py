@@ -9,7 +9,8 @@ from typing import Any, Protocol
 from uuid import uuid4
 
 from runtime.limits import Limits
-from runtime.messages import Json, size_of, unanswered_calls, without_calls
+from runtime.messages import Json, size_of
+from runtime.tool_calls import unanswered_calls, without_calls
 
 current_session: ContextVar["Session | None"] = ContextVar("current_session", default=None)
 

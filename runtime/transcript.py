@@ -8,8 +8,9 @@ from typing import Any
 from ag_ui.core import Message
 from pydantic import TypeAdapter, ValidationError
 
-from runtime.messages import Json, Results, text_of, without_calls
+from runtime.messages import Json, text_of
 from runtime.session import Session
+from runtime.tool_calls import Results, without_calls
 
 _MESSAGE: TypeAdapter[Message] = TypeAdapter(Message)
 

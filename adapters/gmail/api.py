@@ -26,7 +26,7 @@ from adapters.network import retry_after, status_failure
 from adapters.oauth import AccessTokens
 from adapters.pool import Pool
 from adapters.rest import json_object
-from runtime.messages import from_base64
+from runtime.files import from_base64
 
 ResourceT = TypeVar("ResourceT", bound=BaseModel)
 

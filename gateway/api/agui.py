@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from gateway.api import sse
-from gateway.api.endpoint import Endpoint, Json, body_of, decoding, query_of, turns_of
+from gateway.api.endpoint import Endpoint, JsonResponse, body_of, decoding, query_of, turns_of
 from gateway.api.errors import Refusal
 from gateway.api.replies import AGUI, CAIPE, NATIVE_CAIPE
 from gateway.api.rest import StreamQuery
@@ -85,7 +85,7 @@ async def cancel_stream(request: Request) -> Response:
     """Stop the conversation's running and waiting runs, and withdraw its interrupt."""
     body = await body_of(request, CaipeConversation)
     cancelled = await turns_of(request).cancel(body.conversation_id, body.agent_id)
-    return Json(StreamCancelled(**dict(body), cancelled=cancelled))
+    return JsonResponse(StreamCancelled(**dict(body), cancelled=cancelled))
 
 
 async def interrupt_state(request: Request) -> Response:
@@ -104,7 +104,7 @@ async def interrupt_state(request: Request) -> Response:
         has_pending_interrupt=bool(pause),
         interrupt_data=data,
     )
-    return Json(state)
+    return JsonResponse(state)
 
 
 async def create_conversation(request: Request) -> Response:
@@ -113,7 +113,7 @@ async def create_conversation(request: Request) -> Response:
     agent, key = turns_of(request).agent_name(body.agent_id), body.idempotency_key
     conversation_id = str(uuid5(NAMESPACE_OID, key) if key else uuid4())
     conversation = {"_id": conversation_id, "title": body.title, "agent_id": agent}
-    return Json(ConversationCreated(data={"conversation": conversation}), 201)
+    return JsonResponse(ConversationCreated(data={"conversation": conversation}), 201)
 
 
 async def _caipe_stream(request: Request, body: CaipeStart | CaipeResume) -> Response:

@@ -36,7 +36,7 @@ class Endpoint:
     headers: tuple[str, ...] = ()
 
 
-class Json(JSONResponse):
+class JsonResponse(JSONResponse):
     def render(self, content: Any) -> bytes:
         return as_json(content)
 
@@ -47,7 +47,7 @@ def as_json(content: Any) -> bytes:
 
 def refused(status: int, message: str, session_id: str | None = None) -> Response:
     headers = {"Retry-After": "5"} if status in (429, 503) else None
-    return Json(error_body(message, session_id), status, headers)
+    return JsonResponse(error_body(message, session_id), status, headers)
 
 
 def download(file: File) -> Response:

@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from gateway.api import MESSAGE_KIND, handler_of
-from gateway.api.endpoint import Endpoint, Json, body_of, decoding
+from gateway.api.endpoint import Endpoint, JsonResponse, body_of, decoding
 from gateway.api.errors import Refusal
 from gateway.api.outbound import Outbox, Receipt
 from gateway.api.turns import check_id
@@ -41,13 +41,15 @@ async def send_message(request: Request) -> Response:
     key = body.idempotency_key or request.headers.get("idempotency-key") or uuid4().hex
     files = await decoding(request, body.read_files)
     outbox = _outbox(request)
-    return Json(await outbox.send(body.account, body.conversation_id, key, body.text, files), 202)
+    return JsonResponse(
+        await outbox.send(body.account, body.conversation_id, key, body.text, files), 202
+    )
 
 
 async def message_status(request: Request) -> Response:
     """Whether the platform has taken a message."""
     check_id("message_id", message_id := request.path_params["message_id"])
-    return Json(await _outbox(request).receipt(message_id))
+    return JsonResponse(await _outbox(request).receipt(message_id))
 
 
 def _outbox(request: Request) -> Outbox:

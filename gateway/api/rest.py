@@ -14,7 +14,7 @@ from gateway.api import sse
 from gateway.api.attachments import MAX_FILES
 from gateway.api.endpoint import (
     Endpoint,
-    Json,
+    JsonResponse,
     as_json,
     body_of,
     decoding,
@@ -28,9 +28,8 @@ from gateway.api.replies import CHUNKS, whole_reply
 from gateway.api.turns import Turns
 from gateway.settings import MIB
 from gateway.store.api_runs import ApiRun
-from runtime.files import File
+from runtime.files import File, from_base64
 from runtime.json_pieces import is_bulky, json_pieces
-from runtime.messages import from_base64
 from runtime.wire.kernel_replies import ChatReply
 from runtime.wire.kernel_requests import ChatBody
 from runtime.wire.submission import Id, Submission
@@ -137,13 +136,13 @@ async def cancel_run(request: Request) -> Response:
     """Stop a run, or keep a waiting one from starting."""
     run = await _run_named(request)
     cancelled = await turns_of(request).cancel(run.session_id, run.agent, run.request_id)
-    return Json(Cancelled(cancelled=cancelled))
+    return JsonResponse(Cancelled(cancelled=cancelled))
 
 
 async def list_agents(request: Request) -> Response:
     """The agents that can be asked."""
     descriptions = {agent.name: agent.description for agent in turns_of(request).chat.agents()}
-    return Json(Agents(agents=list(descriptions), descriptions=descriptions))
+    return JsonResponse(Agents(agents=list(descriptions), descriptions=descriptions))
 
 
 async def _answer(request: Request, read: Callable[[Request], Awaitable[Submission]]) -> Response:
@@ -170,13 +169,13 @@ async def _reply(turns: Turns, run: ApiRun) -> Response:
     status, body = await whole_reply(turns, run)
     if is_bulky(body):
         pieces = json_pieces(body, as_json)
-        return StreamingResponse(pieces, status, sse.run_headers(run), Json.media_type)
-    return Json(body, status, sse.run_headers(run))
+        return StreamingResponse(pieces, status, sse.run_headers(run), JsonResponse.media_type)
+    return JsonResponse(body, status, sse.run_headers(run))
 
 
 def _accepted(run: ApiRun) -> Response:
     body = Accepted(request_id=run.request_id, session_id=run.session_id)
-    return Json(body, 202, sse.run_headers(run))
+    return JsonResponse(body, 202, sse.run_headers(run))
 
 
 async def _run_named(request: Request) -> ApiRun:

@@ -9,7 +9,7 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route, WebSocketRoute
 
 from gateway.api import agui, extras, messages, openapi, rest, threads
-from gateway.api.endpoint import Json, refused
+from gateway.api.endpoint import JsonResponse, refused
 from gateway.api.guard import Guarded
 from gateway.api.socket import serve_socket
 from gateway.settings import Settings
@@ -39,7 +39,7 @@ def _routes(settings: Settings) -> Iterator[BaseRoute]:
 
 async def _describe(request: Request) -> Response:
     servers = [{"url": request.scope.get("root_path") or "/"}]
-    return Json(await asyncio.to_thread(_document) | {"servers": servers})
+    return JsonResponse(await asyncio.to_thread(_document) | {"servers": servers})
 
 
 async def _not_installed(extra: str, request: Request) -> Response:

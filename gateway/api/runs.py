@@ -25,8 +25,7 @@ from gateway.turns.requests import file_request
 from gateway.turns.services import Services
 from runtime.errors import Failure
 from runtime.events import reply_of
-from runtime.files import File
-from runtime.messages import from_base64
+from runtime.files import File, from_base64
 from runtime.requests import AgentRequest, AgentRequestAny, AgentRequestText, Caller, ChatRequest
 from runtime.wire.decisions import NOT_ASKED, Decision, settle
 

@@ -9,7 +9,7 @@ from pydantic_core import to_json
 from starlette.requests import Request
 from starlette.responses import Response
 
-from gateway.api.endpoint import Endpoint, Json, download, query_of
+from gateway.api.endpoint import Endpoint, JsonResponse, download, query_of
 from gateway.api.errors import Refusal
 from gateway.api.turns import check_id
 from gateway.node import Gateway
@@ -65,7 +65,7 @@ async def list_threads(request: Request) -> Response:
     )
     threads = [thread for _, thread in found[:count]]
     cursor = _cursor(found[count - 1][0]) if found[count:] else None
-    return Json(Threads(threads=threads, next_cursor=cursor))
+    return JsonResponse(Threads(threads=threads, next_cursor=cursor))
 
 
 async def read_thread(request: Request) -> Response:
@@ -78,7 +78,7 @@ async def read_thread(request: Request) -> Response:
     )
     messages = [message for _, message in found[:count]]
     cursor = _cursor(found[count - 1][0]) if found[count:] else None
-    return Json(ThreadPage(**dict(thread), messages=messages, next_cursor=cursor))
+    return JsonResponse(ThreadPage(**dict(thread), messages=messages, next_cursor=cursor))
 
 
 async def read_attachment(request: Request) -> Response:

@@ -9,7 +9,8 @@ from adapters.markdown import literal
 from gateway.playground.steps import Steps, call, interrupt, result, say, use_tool
 from runtime.dialects.schemas import APPROVAL
 from runtime.events import file_event
-from runtime.messages import Json, file_name, inline_media, text_of, to_base64
+from runtime.files import to_base64
+from runtime.messages import Json, file_name, inline_media, text_of
 
 # What the gateway adds to a message: its speaker and what others said before it, and notes after.
 _ADDED = re.compile(

@@ -10,9 +10,9 @@ from typing import Any
 
 from gateway.store.checkpoint import write_with_answer
 from gateway.store.database import Database, Transaction
-from runtime.files import File, FileStore
+from runtime.files import File, FileStore, from_base64, to_base64
 from runtime.limits import Limits
-from runtime.messages import Json, file_name, from_base64, inline_media, to_base64
+from runtime.messages import Json, file_name, inline_media
 from runtime.session import Session, Turn
 
 _SAVED = ("thread_id", "thread_is_new", "turn_count", "state", "pause", "data")

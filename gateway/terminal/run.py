@@ -13,8 +13,8 @@ from gateway.terminal import files
 from gateway.terminal.screen import PlainScreen
 from runtime.errors import Failure
 from runtime.events import failure_of
-from runtime.files import FILE_EVENT, File
-from runtime.messages import Json, from_base64
+from runtime.files import FILE_EVENT, File, from_base64
+from runtime.messages import Json
 
 
 class RunView:

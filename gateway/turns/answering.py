@@ -28,7 +28,7 @@ from gateway.turns.requests import Downloads, chat_request, download_all, reques
 from gateway.turns.services import Services
 from gateway.turns.turn import Turn
 from runtime.errors import Failure
-from runtime.messages import from_base64
+from runtime.files import from_base64
 from runtime.tap import current_tap
 
 _CHECKPOINT = "answer"

@@ -15,8 +15,7 @@ from gateway.backoff import backoff
 from gateway.queue.job import Job
 from gateway.settings import MIB, Settings
 from gateway.turns.turn import Turn
-from runtime.files import File, FileStore
-from runtime.messages import to_base64
+from runtime.files import File, FileStore, to_base64
 from runtime.requests import (
     AgentRequest,
     AgentRequestFile,

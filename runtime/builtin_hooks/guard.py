@@ -8,8 +8,9 @@ from runtime.builtin_hooks.rules import secret_rules, user_rule
 from runtime.builtin_hooks.settings import GuardSettings
 from runtime.builtin_hooks.sieve import Denied, Sieve
 from runtime.errors import Halt
+from runtime.files import from_base64, to_base64
 from runtime.masking import MASK, is_secret_name
-from runtime.messages import Json, from_base64, to_base64
+from runtime.messages import Json
 
 _STRINGS_AT_A_TIME = 200
 

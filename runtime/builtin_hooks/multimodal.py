@@ -11,9 +11,9 @@ from runtime.agent import Agent
 from runtime.builtin_hooks.model_calls import call_model
 from runtime.builtin_hooks.settings import MultimodalSettings
 from runtime.errors import Failure, RunFailure
-from runtime.files import File, FileStore
+from runtime.files import File, FileStore, from_base64, to_base64
 from runtime.hooks import PreHook, offered_tools
-from runtime.messages import Json, from_base64, to_base64, valid_unicode
+from runtime.messages import Json, valid_unicode
 from runtime.requests import AgentRequest, AgentRequestFile, AgentRequestImage, AgentRequestText
 from runtime.session import Session
 

@@ -8,8 +8,8 @@ import aiohttp
 from runtime.agent import Agent
 from runtime.builtin_hooks.model_calls import call_model
 from runtime.builtin_hooks.settings import TranscriptionSettings
+from runtime.files import from_base64
 from runtime.hooks import PreHook
-from runtime.messages import from_base64
 from runtime.requests import AgentRequest, AgentRequestFile, AgentRequestText
 from runtime.session import Session
 

@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from runtime.local.base import Events, LocalRunner
 from runtime.local.output import Output, jsonable
-from runtime.local.threads import OwnThread
+from runtime.local.own_thread import OwnThread
 from runtime.local.turn import Turn, current_turn
 from runtime.messages import Json, inline_media
 from runtime.runner import RunInput

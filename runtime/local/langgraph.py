@@ -11,9 +11,9 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import StateGraph
 
 from runtime.errors import Failure, RunFailure
+from runtime.files import from_base64, to_base64
 from runtime.local.base import Events, LocalRunner, bridge_input, keep_for_resume, take_paused
 from runtime.local.loading import LoadError
-from runtime.messages import from_base64, to_base64
 from runtime.runner import RunInput
 
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from agents import Agent, Runner, RunState, ToolApprovalItem, function_tool
 
-from runtime.files import File
+from runtime.files import File, from_base64
 from runtime.local.base import Events, LocalRunner, keep_for_resume, take_paused
 from runtime.local.output import Output
 from runtime.local.turn import Turn
-from runtime.messages import Json, file_name, from_base64, inline_media, left_out, text_of
+from runtime.messages import Json, file_name, inline_media, left_out, text_of
 from runtime.runner import RunInput
 
 _TEXT = ("response.output_text.delta", "response.refusal.delta")

@@ -9,9 +9,9 @@ from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from runtime.errors import Failure, RunFailure
 from runtime.events import events_of, file_event
-from runtime.files import File
+from runtime.files import File, to_base64
 from runtime.local.base import as_json
-from runtime.messages import Json, to_base64, valid_unicode
+from runtime.messages import Json, valid_unicode
 from runtime.requests import AgentReply
 
 _KINDS = {kind.value for kind in EventType}

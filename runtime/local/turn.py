@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-from runtime.files import File
+from runtime.files import File, from_base64
 from runtime.hooks import offered_tools
-from runtime.messages import Json, file_name, from_base64, inline_media, left_out, text_of
+from runtime.messages import Json, file_name, inline_media, left_out, text_of
 from runtime.requests import Caller
 from runtime.runner import RunInput
 

@@ -11,7 +11,7 @@ from runtime.runner import Runner
 from runtime.runners.agent_kernel import AgentKernelRunner
 from runtime.runners.agui import AguiRunner
 from runtime.runners.caipe import CaipeRunner
-from runtime.runners.http import Endpoint
+from runtime.runners.http import AgentServer
 
 __all__ = ["Runner", "remote_runner"]
 
@@ -29,11 +29,11 @@ def remote_runner(
 ) -> Runner:
     """Without a `session`, each call makes its own."""
     bearer = {"Authorization": f"Bearer {token}"} if token else {}
-    endpoint = Endpoint(session, {**bearer, **headers}, limits.event_bytes)
+    server = AgentServer(session, {**bearer, **headers}, limits.event_bytes)
     match protocol:
         case "agui":
-            return AguiRunner(endpoint, url, history)
+            return AguiRunner(server, url, history)
         case "caipe":
-            return CaipeRunner(endpoint, url, agent_id or "default")
+            return CaipeRunner(server, url, agent_id or "default")
         case "agent-kernel":
-            return AgentKernelRunner(endpoint, url, agent_id)
+            return AgentKernelRunner(server, url, agent_id)

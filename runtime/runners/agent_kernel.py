@@ -12,7 +12,7 @@ from runtime.files import FILE_EVENT
 from runtime.messages import Json, file_name, inline_media
 from runtime.runner import RunInput, Runner
 from runtime.runners.briefing import context_of, prompt_text
-from runtime.runners.http import CHECK_SECONDS, Endpoint
+from runtime.runners.http import CHECK_SECONDS, AgentServer
 
 _CHAT = "/api/v1/chat"
 _POLL_SECONDS = 1
@@ -39,14 +39,14 @@ class AgentKernelRunner(Runner):
     reports_tool_calls = False
     dialect = AgentKernelDialect()
 
-    def __init__(self, endpoint: Endpoint, url: str, agent_id: str | None) -> None:
-        self._endpoint = endpoint
+    def __init__(self, server: AgentServer, url: str, agent_id: str | None) -> None:
+        self._server = server
         self._base = url.partition(_CHAT)[0].rstrip("/")
         self._agent_id = agent_id
 
     async def check(self) -> None:
         url = f"{self._base}/api/v1/agents"
-        async with self._endpoint.call(url, method="GET", seconds=CHECK_SECONDS) as reply:
+        async with self._server.call(url, method="GET", seconds=CHECK_SECONDS) as reply:
             agents = (await reply.json()).get("agents", ())
         if self._agent_id and self._agent_id not in agents:
             raise RunFailure(Failure.REFUSED, f"the server has no agent {self._agent_id!r}")
@@ -54,7 +54,7 @@ class AgentKernelRunner(Runner):
     async def stream(self, run: RunInput) -> AsyncGenerator[list[Json], None]:
         body, headers = self._body(run), run.request.headers
         bulky = "files" in body or "images" in body
-        async with self._endpoint.call(
+        async with self._server.call(
             self._base + _CHAT, body, headers, accept=(200, 202), bulky=bulky
         ) as reply:
             if not reply.is_json:
@@ -80,7 +80,7 @@ class AgentKernelRunner(Runner):
     async def _collect(self, request_id: str, headers: dict[str, str]) -> Json:
         url = f"{self._base}{_CHAT}?{urlencode({'request_id': request_id})}"
         while True:
-            async with self._endpoint.call(
+            async with self._server.call(
                 url, None, headers, method="GET", accept=(200, 202, 404)
             ) as reply:
                 if (

@@ -6,28 +6,28 @@ from typing import Literal
 from runtime.messages import Json, inline_media
 from runtime.runner import RunInput, Runner
 from runtime.runners.briefing import agui_input
-from runtime.runners.http import CHECK_SECONDS, Endpoint
+from runtime.runners.http import CHECK_SECONDS, AgentServer
 from runtime.tap import current_tap, joined
 
 _OUTCOME_SECONDS = 0.05
 
 
 class AguiRunner(Runner):
-    def __init__(self, endpoint: Endpoint, url: str, history: Literal["all", "new"]) -> None:
-        self._endpoint = endpoint
+    def __init__(self, server: AgentServer, url: str, history: Literal["all", "new"]) -> None:
+        self._server = server
         self._url = url
         self._history = history
 
     async def check(self) -> None:
         """A server that lets us in gets as far as complaining about the missing body."""
         complaints = (200, 400, 422, 500)
-        async with self._endpoint.call(self._url, accept=complaints, seconds=CHECK_SECONDS):
+        async with self._server.call(self._url, accept=complaints, seconds=CHECK_SECONDS):
             pass
 
     async def stream(self, run: RunInput) -> AsyncGenerator[list[Json], None]:
         body = agui_input(run, whole=self._history == "all")
         bulky = any(any(inline_media(message)) for message in body["messages"])
-        async with self._endpoint.call(self._url, body, run.request.headers, bulky=bulky) as reply:
+        async with self._server.call(self._url, body, run.request.headers, bulky=bulky) as reply:
             while (events := await reply.events()) is not None:
                 if events and events[-1].get("type") == "TOOL_CALL_RESULT":
                     # That a call failed may be told only by the event after its result.

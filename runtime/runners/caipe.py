@@ -12,7 +12,7 @@ from runtime.messages import Json, file_name, inline_media
 from runtime.requests import Caller
 from runtime.runner import RunInput, Runner
 from runtime.runners.briefing import caller_details, context_of, prompt_text
-from runtime.runners.http import CHECK_SECONDS, Endpoint, refusal
+from runtime.runners.http import CHECK_SECONDS, AgentServer, refusal
 
 _STREAM = "/api/v1/chat/stream"
 _CANCEL_SECONDS = 0.5
@@ -21,8 +21,8 @@ _CANCEL_SECONDS = 0.5
 class CaipeRunner(Runner):
     dialect = CaipeDialect()
 
-    def __init__(self, endpoint: Endpoint, url: str, agent_id: str) -> None:
-        self._endpoint = endpoint
+    def __init__(self, server: AgentServer, url: str, agent_id: str) -> None:
+        self._server = server
         self._base = url.partition(_STREAM)[0].rstrip("/")
         self._agent_id = agent_id
 
@@ -30,7 +30,7 @@ class CaipeRunner(Runner):
         """Cancel a conversation that does not exist."""
         names = {"agent_id": self._agent_id, "conversation_id": "threadline-check"}
         url, headers = f"{self._base}{_STREAM}/cancel", _identity(Caller())
-        async with self._endpoint.call(
+        async with self._server.call(
             url, names, headers, accept=(200, 404), seconds=CHECK_SECONDS
         ) as reply:
             if reply.status == 404 and "conversation" not in str(await reply.json()).lower():
@@ -43,7 +43,7 @@ class CaipeRunner(Runner):
         url = f"{self._base}{_STREAM}/{'resume' if run.resume else 'start'}"
         translator = _Translator()
         try:
-            async with self._endpoint.call(url, body, headers, bulky="files" in body) as reply:
+            async with self._server.call(url, body, headers, bulky="files" in body) as reply:
                 while (events := await reply.events()) is not None:
                     yield [translator.standard(event) for event in events]
         except RunFailure as failure:
@@ -67,7 +67,7 @@ class CaipeRunner(Runner):
             "metadata": caller_details(run),
         }
         url = f"{self._base}/api/chat/conversations"
-        async with self._endpoint.call(url, body, headers, accept=(200, 201, 404)) as reply:
+        async with self._server.call(url, body, headers, accept=(200, 201, 404)) as reply:
             # The runtime has no such route, and takes any id.
             created = None if reply.status == 404 else await reply.json()
         conversation = created["data"]["conversation"]["_id"] if created else session.thread_id
@@ -77,7 +77,7 @@ class CaipeRunner(Runner):
     async def _cancel(self, names: Json, headers: dict[str, str]) -> None:
         url = f"{self._base}{_STREAM}/cancel"
         with suppress(RunFailure):
-            async with self._endpoint.call(url, names, headers, seconds=_CANCEL_SECONDS):
+            async with self._server.call(url, names, headers, seconds=_CANCEL_SECONDS):
                 pass
 
 

@@ -70,7 +70,7 @@ class Response:
         return await self._json.read(bytes(body))
 
 
-class Endpoint:
+class AgentServer:
     def __init__(
         self, session: aiohttp.ClientSession | None, headers: Mapping[str, str], event_bytes: int
     ) -> None:

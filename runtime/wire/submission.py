@@ -6,8 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from runtime.files import File
-from runtime.messages import from_base64
+from runtime.files import File, from_base64
 from runtime.wire.decisions import Decider
 
 Id = Annotated[str, Field(min_length=1, max_length=256, pattern=r"^[^\x00-\x1f\x7f]*$")]

@@ -6,7 +6,7 @@ from a2a import types
 
 from gateway.api.a2a.data import data_part
 from gateway.store.api_runs import ApiRun
-from runtime.messages import from_base64
+from runtime.files import from_base64
 from runtime.requests import AgentReply, AgentRequestFile
 
 # Of base64, for a run. The SDK encodes a reply on the event loop, at about 7 ms a megabyte.

@@ -7,7 +7,7 @@ from a2a.server.request_handlers.response_helpers import agent_card_to_dict
 from starlette.requests import Request
 from starlette.responses import Response
 
-from gateway.api.endpoint import Json, own_address, turns_of
+from gateway.api.endpoint import JsonResponse, own_address, turns_of
 from gateway.api.mcp_a2a import purpose
 
 _MODES = ("text/plain", "text/markdown", "application/json", "*/*")
@@ -38,4 +38,4 @@ def respond(request: Request) -> Response:
             )
         ],
     )
-    return Json(agent_card_to_dict(card), headers={"Cache-Control": "private, no-cache"})
+    return JsonResponse(agent_card_to_dict(card), headers={"Cache-Control": "private, no-cache"})
