@@ -207,7 +207,7 @@ class _Attempt:
             log.error("%s on the API was cut short, and is not safe to repeat", reference)
             message = _INTERRUPTED.format(reference)
         else:
-            log.error("%s on the API failed: %s: %.500s", reference, ending.failure, ending.message)
+            log.error("%s on the API failed: %s: %s", reference, ending.failure, ending.message)
             message = wording.failure(ending.failure, reference, cut_off=False)
         return ag.RunErrorEvent(message=message, code=ending.failure or ending.outcome)
 

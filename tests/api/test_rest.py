@@ -127,7 +127,8 @@ async def test_a_failure_gives_a_reference_that_finds_the_log_line(api, caplog):
     assert response.status_code == 500 and "KeyError" not in response.text
     assert response.json()["detail"]["session_id"] == "s"
     assert "TL-1" in response.json()["detail"]["error"]
-    assert any("TL-1" in line and "KeyError" in line for line in caplog.messages)
+    assert any("TL-1" in line and "reported an error" in line for line in caplog.messages)
+    assert "KeyError" not in caplog.text
     (only,) = frames(await api.chat(headers=STREAM))
     assert only["done"] and "TL-2" in only["error"]
 
