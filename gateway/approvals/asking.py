@@ -1,6 +1,7 @@
 """A question as it is being asked in a chat, and the tokens that its buttons carry."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -88,6 +89,10 @@ class Asking:
 
     def token(self, action: str) -> str:
         return ".".join(Token(self.asked.id, str(self.step), action))
+
+
+def pending_of(askings: Sequence[Asking]) -> list[Asking]:
+    return [asking for asking in askings if asking.asked.status == "pending"]
 
 
 def presentation_key(asked_id: str) -> str:

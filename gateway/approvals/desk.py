@@ -1,64 +1,37 @@
-"""A conversation's open prompts. Only its own lane changes them, so no two answers race."""
+"""Settle a conversation's open prompts. Only its own lane does, so no two answers race."""
 
-import logging
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Literal
 
-from pydantic import BaseModel
-
 from adapters.contract.errors import Permanent
-from adapters.contract.inbound import Conversation, Message, Sender
+from adapters.contract.inbound import Message, Sender
 from adapters.markdown import literal
 from gateway import wording
-from gateway.accounts import Account
-from gateway.approvals.asking import Asking, Presentation
-from gateway.approvals.drawing import as_markdown, outcome_of, summary
+from gateway.approvals.asking import Asking, pending_of
+from gateway.approvals.closing import expiry_job
+from gateway.approvals.drawing import outcome_of, summary
 from gateway.approvals.presenter import Presenter
 from gateway.approvals.reading import Given, read_typed
 from gateway.queue.job import SetAside
-from gateway.reply.answer import Answer
 from gateway.reply.busy import clear_status
-from gateway.reply.delivery import say
 from gateway.reply.line import Line
 from gateway.store import conversations, jobs
 from gateway.store.conversations import ConversationState
 from gateway.store.database import Transaction
-from gateway.store.jobs import NewJob
 from gateway.turns.commands import command_in
 from gateway.turns.intake import notice_job
 from gateway.turns.notices import tell
 from gateway.turns.services import Services
 from gateway.turns.turn import CHECKPOINT, Turn
-from runtime.approvals import Asked
 from runtime.errors import InvalidAnswer
 
-log = logging.getLogger(__name__)
-
-_NO_APPROVER = (
-    "The agent needs an approver's answer to go on, but no approver can see this conversation, "
-    "so I have refused it. An approver has to make this request, or see it in a group."
-)
 # Platforms round their times, and their clocks drift from ours.
 _CLOCK_SLACK_SECONDS = 2
 # No platform delivers later, so an older time is not the time of writing.
 _LATEST_DELIVERY_SECONDS = 8 * 86_400
-
-
-class Closing(BaseModel):
-    """A job that withdraws the prompts. For an `expiry`, only if their time has come."""
-
-    conversation: Conversation
-    cause: Literal["expiry", "stop", "no approver"]
-    by: Sender | None = None
-
-    def job(self, account: Account, key: str, due_at: float = 0) -> NewJob:
-        lane, body = account.lane(self.conversation.id), self.model_dump_json()
-        return NewJob(
-            account.name, f"close {key}", lane, "close", body, state="urgent", due_at=due_at
-        )
 
 
 class Desk:
@@ -68,40 +41,6 @@ class Desk:
         self._line = line
         self._account = line.account
         self._presenter = Presenter(line)
-
-    async def present(self, turn: Turn) -> None:
-        job, answerable = self._line.job, self._is_answerable(turn)
-        if not job.stopped.is_set():
-            with suppress(Permanent):  # The answer's own delivery has recorded that.
-                if answerable:
-                    await self._presenter.show(await self._take_up(turn))
-                elif self._line.chat.prompter:
-                    await say(self._line, _NO_APPROVER, "no approver")
-        if job.stopped.is_set():
-            closing = Closing(conversation=turn.conversation, cause="stop")
-        elif not answerable:
-            log.warning("%s: a prompt is refused, as no approver can see the chat", job.reference)
-            closing = Closing(conversation=turn.conversation, cause="no approver")
-        else:
-            return
-        await self._services.workers.add(closing.job(self._account, job.reference))
-
-    async def present_with(self, turn: Turn, answer: Answer) -> bool:
-        """Send a short answer inside its prompt, where the chat takes that. True if it went."""
-        prompter = self._line.chat.prompter
-        if not (prompter and prompter.takes_lead and self._is_answerable(turn)) or answer.files:
-            return False
-        pending = await self._take_up(turn)
-        return bool(pending) and await self._presenter.show_with(prompter, pending, answer.text)
-
-    async def prompts_as_text(self, turn: Turn) -> str:
-        """For a chat without buttons, where the prompts end the answer itself."""
-        if not self._is_answerable(turn):
-            return _NO_APPROVER
-        due = self._presenter.due(await self._take_up(turn))
-        for asking, _ in due:
-            await self._presenter.mark_shown(asking)
-        return "\n\n".join(as_markdown(prompt) for _, prompt in due)
 
     async def take_message(
         self, message: Message, state: ConversationState, album: Sequence[int]
@@ -113,7 +52,7 @@ class Desk:
         row, state.speaker = self._line.job.row, message.sender.id
         await self._line.job.run(lambda sql: conversations.put(sql, row.account, row.lane, state))
         askings = await self.askings(state)
-        pending = _pending(askings)
+        pending = pending_of(askings)
         if _was_taken(message.key, askings):
             return await self._go_on(state, message.sender)
         if not pending or has_expired(pending):
@@ -189,27 +128,10 @@ class Desk:
         ]
         return [asking for asking in loaded if asking]
 
-    def _is_answerable(self, turn: Turn) -> bool:
-        """Nobody but the requester sees a direct chat."""
-        is_shared, requester = turn.conversation.kind != "direct", turn.requester
-        return is_shared or self._account.may_answer(requester, requester.id)
-
-    async def _take_up(self, turn: Turn) -> list[Asking]:
-        askings = []
-        for asked in await self._approvals.open(turn.session_id):
-            if not (asking := await Asking.load(self._account, asked)):
-                await self._schedule_expiry(asked, asked.expires_at)
-                shown = Presentation(
-                    conversation=turn.conversation, requester=turn.requester, agent=turn.agent
-                )
-                await (asking := Asking(asked, shown)).save(self._account)
-            askings.append(asking)
-        return _pending(askings)
-
     async def _go_on(self, state: ConversationState, by: Sender) -> Turn | None:
         askings = await self.askings(state)
         decisions = await self._close_settled(askings, by)
-        if pending := _pending(askings):
+        if pending := pending_of(askings):
             with suppress(Permanent):
                 await self._presenter.show(pending)
             return None
@@ -267,30 +189,19 @@ class Desk:
             await self._line.job.run(partial(jobs.set_aside, job=job, state="held"))
         deadline = time.time() + self._services.settings.prompt_waited_seconds
         if deadline < first.asked.expires_at:
-            await self._schedule_expiry(first.asked, deadline)
+            await self._services.workers.add(expiry_job(self._line, first.asked, deadline))
             await self._approvals.shorten(state.paused_session, deadline)
         requester = first.shown.requester
         if not self._account.may_answer(message.sender, requester.id):
-            who = (
-                "an approver"
-                if self._account.settings.approvers
-                else requester.name or requester.id
-            )
+            approvers = self._account.settings.approvers
+            who = "an approver" if approvers else requester.name or requester.id
             key = f"{first.asked.pause_id} {message.sender.id}"
             notice = notice_job(self._account, key, message.conversation, wording.waiting_for(who))
             await self._services.workers.add(notice)
 
-    async def _schedule_expiry(self, asked: Asked, at: float) -> None:
-        closing = Closing(conversation=self._line.conversation, cause="expiry")
-        await self._services.workers.add(closing.job(self._account, f"{asked.id} {at}", at))
-
 
 def has_expired(askings: Sequence[Asking]) -> bool:
-    return any(each.asked.expires_at <= time.time() for each in _pending(askings))
-
-
-def _pending(askings: Sequence[Asking]) -> list[Asking]:
-    return [asking for asking in askings if asking.asked.status == "pending"]
+    return any(each.asked.expires_at <= time.time() for each in pending_of(askings))
 
 
 def _was_taken(key: str, askings: Sequence[Asking]) -> bool:

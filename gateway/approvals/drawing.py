@@ -18,6 +18,12 @@ _YES_OR_NO = (Option(label="Yes", value=True), Option(label="No", value=False))
 # Forms beyond these sizes are asked a field at a time, since some platform would refuse them.
 _MAX_INPUTS = 20
 _MAX_CHOICES = 100
+_WANTED = {
+    "text": "your answer",
+    "boolean": "yes or no",
+    "choice": "your choice",
+    "choices": "your choices, with commas between them",
+}
 
 
 def options_of(field: FormField) -> tuple[Option, ...]:
@@ -85,37 +91,27 @@ def _approval(asking: Asking, code: str, *, has_buttons: bool) -> Prompt:
 def _one_field(asking: Asking, field: FormField, chat: Chat) -> Prompt:
     question, options = asking.asked.question, options_of(field)
     room = chat.prompter.max_buttons if chat.prompter else 0
-    by_button = field.kind != "choices" and len(options) <= room
-    skippable = not field.required or field.default is not None
-    buttons = [
-        Button(each.label, asking.token(str(n))) for n, each in enumerate(options)
-    ] * by_button
-    buttons += [Button("Skip", asking.token(SKIP))] * skippable
-    buttons.append(Button("Cancel", asking.token(DENY)))
-    listed = (
-        "" if by_button else "\n".join(f"{n}. {each.label}" for n, each in enumerate(options, 1))
-    )
-    default = "" if field.default is None else f"Default: {describe_value(field, field.default)}"
-    wanted = {
-        "text": "your answer",
-        "boolean": "yes or no",
-        "choice": "your choice",
-        "choices": "your choices, with commas between them",
-    }.get(field.kind, "a number")
-    code = "" if chat.prompter else f" {asking.code} and then, on that line,"
-    lead = f"{_reply(asking).capitalize()} with{code}"
-    count = f" ({len(asking.shown.given) + 1} of {len(question.fields)})" * (
-        len(question.fields) > 1
-    )
     is_first = not asking.step
+    lines, buttons, words = [question.message if is_first else "", field.description], [], ""
+    if field.kind != "choices" and len(options) <= room:
+        buttons += [Button(each.label, asking.token(str(n))) for n, each in enumerate(options)]
+    else:
+        lines += [f"{n}. {each.label}" for n, each in enumerate(options, 1)]
+    if field.default is not None:
+        lines.append(f"Default: {describe_value(field, field.default)}")
+    if not field.required or field.default is not None:
+        buttons.append(Button("Skip", asking.token(SKIP)))
+        words = '"skip" or '
+    buttons.append(Button("Cancel", asking.token(DENY)))
+    code = "" if chat.prompter else f" {asking.code} and then, on that line,"
+    wanted = _WANTED.get(field.kind, "a number")
+    number, total = len(asking.shown.given) + 1, len(question.fields)
     return Prompt(
-        title=f"{field.label}{count}",
-        body="\n".join(
-            filter(None, (question.message * is_first, field.description, listed, default))
-        ),
-        code=question.arguments * is_first,
+        title=f"{field.label} ({number} of {total})" if total > 1 else field.label,
+        body="\n".join(filter(None, lines)),
+        code=question.arguments if is_first else "",
         buttons=tuple(buttons[:room]),
-        hint=f"""{lead} {wanted}, or {'"skip" or ' * skippable}"cancel".""",
+        hint=f'{_reply(asking).capitalize()} with{code} {wanted}, or {words}"cancel".',
     )
 
 

@@ -9,7 +9,8 @@ from adapters.markdown import literal
 from gateway import wording
 from gateway.accounts import Account
 from gateway.approvals.asking import OPEN, Asking, Token
-from gateway.approvals.desk import Closing, Desk, has_expired
+from gateway.approvals.closing import Closing
+from gateway.approvals.desk import Desk, has_expired
 from gateway.approvals.drawing import whole_form
 from gateway.approvals.reading import read_click
 from gateway.queue.job import Job

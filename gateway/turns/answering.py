@@ -11,7 +11,7 @@ from adapters.contract.errors import Permanent
 from adapters.downloads import named_file
 from adapters.markdown import literal
 from gateway import wording
-from gateway.approvals.desk import Desk
+from gateway.approvals.pause import Pause
 from gateway.queue.job import Failed
 from gateway.queue.workers import MAX_ATTEMPTS
 from gateway.reply import busy, delivery
@@ -53,7 +53,7 @@ class Answering:
         self._request = chat_request(line.account, turn)
         self._answer = Answer(awaited_since=line.job.row.received_at)
         self._delivery = Delivery(line, self._answer)
-        self._desk = Desk(services, line)
+        self._pause = Pause(services, line, turn)
         self._delivered = asyncio.Event()
         self._undeliverable: Permanent | None = None
 
@@ -68,10 +68,8 @@ class Answering:
                         tasks.create_task(work)
                 ending = (completed or await self._run()).ending
                 paused = ending.outcome == "paused"
-                if paused and not self._line.chat.prompter:
-                    self._answer.add_section(await self._desk.prompts_as_text(self._turn))
-                elif paused and await self._desk.present_with(self._turn, self._answer):
-                    self._answer.clear()
+                if paused:
+                    await self._pause.join(self._answer)
                 self._answer.finish()
                 if completed:
                     tasks.create_task(self._deliver())
@@ -79,7 +77,7 @@ class Answering:
                 tasks.create_task(sign.clear(self._delivered, plain=plain, awaiting_answer=paused))
                 if paused:
                     await self._delivered.wait()
-                    await self._desk.present(self._turn)
+                    await self._pause.present()
         except ExceptionGroup as group:
             raise group.exceptions[0] from None
         if self._undeliverable:

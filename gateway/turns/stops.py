@@ -2,7 +2,7 @@
 
 from adapters.contract.inbound import Stop
 from gateway import wording
-from gateway.approvals.desk import Closing
+from gateway.approvals.closing import Closing
 from gateway.queue.job import Job
 from gateway.reply.posted import is_draft_of
 from gateway.store import conversations, jobs
