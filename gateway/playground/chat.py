@@ -5,9 +5,6 @@ from collections.abc import Mapping, Sequence
 from gateway.playground.timeline import Timeline
 from gateway.simulators.room import Person, Shown, Upload
 from gateway.simulators.simulator import Delivery, Simulator
-from gateway.simulators.slack.state import Thread
-from gateway.simulators.teams import TeamsSimulator
-from gateway.simulators.telegram.chats import ChatRoom
 
 
 class Chat:
@@ -30,14 +27,7 @@ class Chat:
     @property
     def can_stop(self) -> bool:
         """Whether the platform's own stop button is showing."""
-        room = self.room
-        if isinstance(room, Thread):
-            return room.status == "processing" or any(each.streaming for each in room.messages)
-        if isinstance(room, ChatRoom):
-            return bool(room.draft and room.can_stop)
-        if isinstance(self._simulator, TeamsSimulator):
-            return bool(self._simulator.streams.open_in(room))
-        return False
+        return self._simulator.shows_stop(self.room)
 
     def message(self, message_id: str) -> Shown:
         for message in self.room.messages:

@@ -46,9 +46,7 @@ def submission(
     Raises LookupError for what the card does not offer, and ValueError where a client would
     refuse to submit.
     """
-    action = next((each.data for each in message.buttons if each.label == label), None)
-    if action is None:
-        raise LookupError(f"no button {label!r} among {[each.label for each in message.buttons]}")
+    action = message.button(label).data
     data = dict(action.get("data", {}))
     if action.get("associatedInputs", "auto").lower() == "none":
         return data

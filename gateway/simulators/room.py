@@ -78,6 +78,12 @@ class Shown:
         self.body = body
         self.versions.append((time.time(), body))
 
+    def button(self, label: str) -> ShownButton:
+        for button in self.buttons:
+            if button.label == label:
+                return button
+        raise LookupError(f"no button {label!r} among {[each.label for each in self.buttons]}")
+
     @property
     def html(self) -> str:
         return self.display(self.body)

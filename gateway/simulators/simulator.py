@@ -5,7 +5,7 @@ import itertools
 import time
 from abc import ABC, abstractmethod
 from collections import defaultdict, deque
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
@@ -68,6 +68,11 @@ class Delivery:
     response: bytes = b""
 
 
+def uploaded(part: web.FileField) -> Upload:
+    with part.file:
+        return Upload(part.filename, part.content_type, part.file.read())
+
+
 class Simulator(ABC):
     name: str
     has_groups = True
@@ -85,6 +90,7 @@ class Simulator(ABC):
         self.on_call: Callable[[Call], None] = lambda call: None
         self.serial = itertools.count(1)
         self._windows: dict[str, deque[float]] = defaultdict(deque)
+        self._background: set[asyncio.Task[object]] = set()
 
     @abstractmethod
     def routes(self) -> Sequence[web.RouteDef]:
@@ -134,6 +140,10 @@ class Simulator(ABC):
         """Press a button. `values` fills the inputs by their labels, with choices by label."""
         raise LookupError(f"{self.name} has no buttons")
 
+    def shows_stop(self, room: Room) -> bool:
+        """Whether the platform's own stop button is showing."""
+        return False
+
     async def press_stop(self, room: Room, person: Person | None = None) -> None:
         """Press the platform's own stop button."""
         raise LookupError(f"{self.name} has no stop button")
@@ -151,6 +161,15 @@ class Simulator(ABC):
         except (aiohttp.ClientError, TimeoutError):
             delivery.status = 0
         return delivery
+
+    def in_background(self, work: Coroutine[Any, Any, object]) -> None:
+        """What the platform does by itself, such as an echo. It ends with the simulator."""
+        task = asyncio.create_task(work)
+        self._background.add(task)
+        task.add_done_callback(self._background.discard)
+
+    def calls_to(self, name: str) -> list[Call]:
+        return [call for call in self.calls if call.name == name]
 
     @property
     def refusals(self) -> list[Call]:
@@ -213,5 +232,8 @@ class Simulator(ABC):
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._client.close()
         await self._runner.cleanup()
+        for task in self._background:
+            task.cancel()
+        await asyncio.gather(*self._background, return_exceptions=True)
+        await self._client.close()

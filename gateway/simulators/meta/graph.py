@@ -7,7 +7,7 @@ from typing import Any
 from aiohttp import web
 
 from gateway.simulators.room import Room, Upload
-from gateway.simulators.simulator import Refusal
+from gateway.simulators.simulator import Refusal, uploaded
 
 Json = dict[str, Any]
 
@@ -32,8 +32,7 @@ async def read(request: web.Request) -> Request:
         return found
     for name, value in (await request.post()).items():
         if isinstance(value, web.FileField):
-            with value.file:
-                found.files[name] = Upload(value.filename, value.content_type, value.file.read())
+            found.files[name] = uploaded(value)
         else:
             found.arguments[name] = value
     return found

@@ -39,7 +39,6 @@ class MetaSimulator(Simulator):
         self.heard_at: dict[str, float] = {}
         """When each person last wrote or tapped."""
         self.people = [self.person(name) for name in ("Ilka", "Oren", "Mirel")]
-        self._reporting: set[asyncio.Task[None]] = set()
 
     @abstractmethod
     def endpoints(self) -> Endpoints: ...
@@ -110,9 +109,7 @@ class MetaSimulator(Simulator):
         """Another person's tap can only come from their own chat."""
         if values:
             raise LookupError(f"{self.name} has no forms")
-        button = next((each for each in message.buttons if each.label == label), None)
-        if not button:
-            raise LookupError(f"no button {label!r} among {[b.label for b in message.buttons]}")
+        button = message.button(label)
         return await self.deliver(self.tap(self.room(person or room.person), message, button))
 
     def batch(self, *entries: object) -> Delivery:
@@ -140,9 +137,7 @@ class MetaSimulator(Simulator):
                 self.reported.append(delivery)
 
         if self.reports and self.webhook_url:
-            task = asyncio.create_task(persist())
-            self._reporting.add(task)
-            task.add_done_callback(self._reporting.discard)
+            self.in_background(persist())
 
     async def handshake(self, url: str, verify_token: str) -> bool:
         """Only the gateway under test can be reached; its public address stands for its own."""
@@ -194,9 +189,3 @@ class MetaSimulator(Simulator):
     async def _file(self, request: web.Request) -> web.Response:
         call = Call("download", {"id": request.match_info["id"]})
         return await self.answer(request, call, lambda: self.serve_file(request))
-
-    async def __aexit__(self, *details: object) -> None:
-        for task in self._reporting:
-            task.cancel()
-        await asyncio.gather(*self._reporting, return_exceptions=True)
-        await super().__aexit__(*details)

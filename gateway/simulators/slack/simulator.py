@@ -61,9 +61,7 @@ class SlackSimulator(Server):
     ) -> Delivery:
         """With `values`, the modal that the button opens is filled in and submitted too."""
         thread, who = self.thread_of(room), self._acting(room, person or message.only_for)
-        button = next((each for each in message.buttons if each.label == label), None)
-        if not button:
-            raise LookupError(f"the message has no button {label!r}")
+        button = message.button(label)
         if message.only_for and not button.data:
             thread.messages.remove(message)
             return Delivery(b"", {})
@@ -86,6 +84,10 @@ class SlackSimulator(Server):
                 return click
             await asyncio.sleep(0.02)
         return await self._submit(thread, trigger.dialog, who, values) or click
+
+    def shows_stop(self, room: Room) -> bool:
+        is_processing = self.thread_of(room).status == "processing"
+        return is_processing or any(each.streaming for each in room.messages)
 
     async def press_stop(self, room: Room, person: Person | None = None) -> None:
         """Slack halts the thread's streams, and leaves its status to the app."""

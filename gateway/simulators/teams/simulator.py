@@ -189,7 +189,7 @@ class TeamsSimulator(Simulator):
         values: Mapping[str, str | list[str]] | None = None,
     ) -> Delivery:
         activity = self.activity(room, person, id=f"f:{uuid.uuid4()}", replyToId=message.id)
-        source: Json = next((each.data for each in message.buttons if each.label == label), {})
+        source: Json = message.button(label).data
         if source.get("contentType") == CONSENT:
             value = self._consent(source, "accept" if label == "Allow" else "decline")
             activity |= {"type": "invoke", "name": "fileConsent/invoke", "value": value}
@@ -208,6 +208,9 @@ class TeamsSimulator(Simulator):
         context = card["content"].get(f"{action}Context")
         value = {"type": "fileUpload", "action": action, "context": context}
         return value | ({"uploadInfo": self.files.upload_info(card)} if action == "accept" else {})
+
+    def shows_stop(self, room: Room) -> bool:
+        return bool(self.streams.open_in(room))
 
     async def press_stop(self, room: Room, person: Person | None = None) -> None:
         """The bot is not told: its next stream call fails."""

@@ -191,9 +191,9 @@ class TelegramSimulator(Simulator):
         values: Mapping[str, str | list[str]] | None = None,
     ) -> Delivery:
         assert isinstance(room, ChatRoom)
-        button = next((each for each in message.buttons if each.label == label), None)
-        if not button or values:
-            raise LookupError("telegram has no forms" if values else f"no button says {label!r}")
+        if values:
+            raise LookupError("telegram has no forms")
+        button = message.button(label)
         person, click_id = person or room.person, str(next(self.serial))
         self.api.clicks[click_id] = room, person, time.time()
         query = {
@@ -205,8 +205,11 @@ class TelegramSimulator(Simulator):
         }
         return await self.deliver(self.update(callback_query=query))
 
+    def shows_stop(self, room: Room) -> bool:
+        return isinstance(room, ChatRoom) and bool(room.draft) and room.can_stop
+
     async def press_stop(self, room: Room, person: Person | None = None) -> None:
-        if not (isinstance(room, ChatRoom) and room.draft and room.can_stop):
+        if not (isinstance(room, ChatRoom) and self.shows_stop(room)):
             raise LookupError("no draft with a stop button is showing")
         stopped = {"chat": room.chat, "draft_id": room.draft_id}
         stopped |= {"message_thread_id": room.topic} if room.topic else {}

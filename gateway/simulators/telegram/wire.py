@@ -5,8 +5,7 @@ from typing import Any
 
 from aiohttp import web
 
-from gateway.simulators.room import Upload
-from gateway.simulators.simulator import Refusal
+from gateway.simulators.simulator import Refusal, uploaded
 
 _WORDS = {"text", "caption", "callback_query_id", "file_id", "secret_token"}
 
@@ -22,8 +21,7 @@ async def read_parameters(request: web.Request) -> dict[str, Any]:
 
 def _decoded(name: str, value: Any) -> Any:
     if isinstance(value, web.FileField):
-        with value.file:
-            return Upload(value.filename, value.content_type, value.file.read())
+        return uploaded(value)
     try:
         return value if name in _WORDS else json.loads(value)
     except ValueError:

@@ -3,13 +3,13 @@
 import math
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
 from aiohttp import web
 
-from gateway.simulators.room import Upload
-from gateway.simulators.simulator import Call, Refusal
+from gateway.simulators.simulator import Call, Refusal, uploaded
 from gateway.simulators.webex.messages import MessagesApi
 from gateway.simulators.webex.records import Json, error, not_found, page, require
 
@@ -123,8 +123,7 @@ async def _body(request: web.Request) -> Json:
     body: Json = {"files": []}
     for name, part in (await request.post()).items():
         if isinstance(part, web.FileField):
-            with part.file:
-                upload = Upload(unquote(part.filename), part.content_type, part.file.read())
+            upload = replace(uploaded(part), name=unquote(part.filename))
             body.setdefault(name, []).append(upload)
         else:
             body[name] = part

@@ -1,6 +1,5 @@
 """People, rooms and what they do; the API that the bot calls is in `api`."""
 
-import asyncio
 import base64
 import html
 import time
@@ -65,7 +64,6 @@ class WebexSimulator(Simulator):
         self.files: dict[str, StoredFile] = {}
         self.webhooks = Webhooks(self)
         self.people = [self.person(name) for name in ("Ilka", "Oren", "Maren")]
-        self._echoing: set[asyncio.Task[Delivery]] = set()
 
     def routes(self) -> Sequence[web.RouteDef]:
         return Api(self).routes()
@@ -210,9 +208,7 @@ class WebexSimulator(Simulator):
 
     def echo(self, event: str, post: Post) -> None:
         if self.webhook_url:
-            task = asyncio.create_task(self.deliver(self._event("messages", event, post.wire)))
-            self._echoing.add(task)
-            task.add_done_callback(self._echoing.discard)
+            self.in_background(self.deliver(self._event("messages", event, post.wire)))
 
     def _event(self, resource: str, event: str, record: Json, reaches_bot: bool = True) -> _Event:
         data = {name: record[name] for name in (*_IN_WEBHOOKS, "messageId") if name in record}
@@ -234,10 +230,3 @@ class WebexSimulator(Simulator):
         file_id = new_id("CONTENT")
         self.files[file_id] = StoredFile(upload, time.time() + self.scan_seconds, self.scan_verdict)
         return f"{self.url}/v1/contents/{file_id}"
-
-    async def __aexit__(self, *details: object) -> None:
-        self.echoes = self.echoes_edits = False
-        for task in self._echoing:
-            task.cancel()
-        await asyncio.gather(*self._echoing, return_exceptions=True)
-        await super().__aexit__(*details)

@@ -16,10 +16,6 @@ from tests.support.clock import leap, until
 DAY = 24 * 3600
 
 
-def calls(sim, name):
-    return [call for call in sim.calls if call.name == name]
-
-
 def problems(world):
     return world.gateway.accounts["gmail"].health.problems
 
@@ -28,7 +24,7 @@ def problems(world):
 async def world(start):
     """Past its first poll, so that only a push can wake it within the minute."""
     world = await start("gmail")
-    await until(lambda: calls(world.sim, "history.list") and calls(world.sim, "watch"))
+    await until(lambda: world.sim.calls_to("history.list") and world.sim.calls_to("watch"))
     await world.settle()
     return world
 
@@ -42,7 +38,7 @@ async def test_polling_alone_answers_and_its_webhook_is_closed(start):
     push = sim.write(room, "anyone there?")
     await until(lambda: room.answers, seconds=11)
     assert "anyone there?" in room.text
-    assert not calls(sim, "watch")
+    assert not sim.calls_to("watch")
     sim.pushes = True
     assert (await world.sim.deliver(push)).status == 401
 
@@ -72,7 +68,7 @@ async def test_an_early_push_is_retried_and_each_mail_of_a_burst_is_handled_once
     await world.settle()
     assert time.time() - began < 10
     assert [len(room.answers) for room in rooms] == [1] * 12
-    assert len(calls(sim, "messages.get")) == len(world.agent.runs) == 12
+    assert len(sim.calls_to("messages.get")) == len(world.agent.runs) == 12
 
 
 async def test_duplicate_dropped_and_reordered_pushes_lose_and_repeat_nothing(world):
@@ -91,7 +87,7 @@ async def test_a_push_cannot_move_the_cursor_or_hold_up_mail(world):
     await world.sim.deliver(world.sim.push(historyId=str(2**64 - 1)))
     room = await world.ask()
     assert len(room.answers) == 1
-    assert len(calls(world.sim, "history.list")) < 15
+    assert len(world.sim.calls_to("history.list")) < 15
 
 
 async def test_a_push_that_brings_no_mail_is_no_failure_and_yields_to_the_next(world, caplog):
@@ -148,11 +144,11 @@ async def test_an_expired_cursor_answers_only_unseen_mail_however_long_the_outag
     sim.mailbox.expire_cursors()
     await world.start()
     await until(lambda: missed.answers)
-    searches = len(calls(sim, "messages.list"))
+    searches = len(sim.calls_to("messages.list"))
     later = await world.ask("later")
     assert [len(room.answers) for room in (seen, missed, later)] == [1, 1, 1]
-    assert len(calls(sim, "messages.get")) == 3
-    assert len(calls(sim, "messages.list")) == searches
+    assert len(sim.calls_to("messages.get")) == 3
+    assert len(sim.calls_to("messages.list")) == searches
 
 
 async def test_a_rescan_reads_only_the_newest_mail_and_says_so(world, monkeypatch, caplog):
@@ -175,17 +171,17 @@ async def test_the_cursor_of_a_quiet_inbox_keeps_moving(world):
     for _ in range(3):
         await leap(600)
         await asyncio.sleep(1)
-    assert calls(sim, "history.list")[-1].arguments["startHistoryId"] == "1500"
+    assert sim.calls_to("history.list")[-1].arguments["startHistoryId"] == "1500"
 
 
 async def test_mail_deleted_before_it_is_read_is_skipped(world):
     sim, room = world.sim, world.sim.room()
     sim.write(room, "never mind")
     del sim.mailbox.mails[room.messages[0].id]
-    searches = len(calls(sim, "messages.list"))
+    searches = len(sim.calls_to("messages.list"))
     await world.ask("the next one")
     assert len(world.agent.runs) == 1
-    assert len(calls(sim, "messages.list")) == searches
+    assert len(sim.calls_to("messages.list")) == searches
 
 
 async def test_a_push_needs_every_claim_of_its_token(world):

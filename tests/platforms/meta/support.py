@@ -1,4 +1,3 @@
-import base64
 import sqlite3
 from contextlib import closing
 
@@ -38,11 +37,6 @@ def text_item(sim, room, text):
 
 def entry_of(sim, *items):
     return sim.entry(messages=items) if sim.name == "whatsapp" else sim.entry(*items)
-
-
-def file_event(name, mime_type, data):
-    value = {"name": name, "mimeType": mime_type, "data": base64.b64encode(data).decode()}
-    return {"type": "CUSTOM", "name": "threadline.file", "value": value}
 
 
 async def ask_with(world, item):

@@ -1,9 +1,11 @@
 import pytest
 
+from gateway.simulators.room import Upload
 from gateway.simulators.simulator import Fault
-from tests.platforms.meta.support import ALL, HOUR, failures, file_event, sends, stored, switched
+from tests.platforms.meta.support import ALL, HOUR, failures, sends, stored, switched
 from tests.support.agent import approval, form, text, tool
 from tests.support.clock import leap, until
+from tests.support.samples import file_event
 
 everywhere = pytest.mark.parametrize("platform", ALL)
 
@@ -110,7 +112,7 @@ async def test_the_user_is_told_of_a_file_that_the_platform_cannot_take(
     start, platform, name, mime_type, size, reason
 ):
     world = await start(platform)
-    world.agent.will(text("Here."), file_event(name, mime_type, bytes(size)))
+    world.agent.will(text("Here."), file_event(Upload(name, mime_type, bytes(size))))
     room = await world.ask()
     assert name in room.text
     assert reason in room.text
@@ -130,6 +132,6 @@ async def test_files_are_sent_in_a_form_that_the_platform_takes(
     start, platform, name, mime_type, arrives_as
 ):
     world = await start(platform)
-    world.agent.will(file_event(name, mime_type, b"a,b"))
+    world.agent.will(file_event(Upload(name, mime_type, b"a,b")))
     room = await world.ask()
     assert [(f.name, f.data) for each in room.answers for f in each.files] == [(arrives_as, b"a,b")]

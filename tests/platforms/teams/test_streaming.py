@@ -12,7 +12,7 @@ WORDS = " ".join(f"word{number}" for number in range(12))
 
 
 def stream_calls(sim, kind=None):
-    calls = [call for call in sim.calls if call.name == "stream"]
+    calls = sim.calls_to("stream")
     return [c for c in calls if kind in (None, c.arguments["entities"][0]["streamType"])]
 
 

@@ -15,10 +15,6 @@ SHA1 = "50ecaada0980c68d03d79e8f7ba9bff446ae2c99"
 SHA256 = "c7eeb9578693c5d55a7cdd25c515eec86a8416b47e68c67147f0dd6ad1398e76"
 
 
-def calls(sim, name):
-    return [call for call in sim.calls if call.name == name]
-
-
 async def test_either_signature_opens_and_a_wrong_newer_one_never_falls_back(start):
     world = await start("webex", WEBEX_WEBHOOK_SECRET=SECRET)
     for headers, status in [
@@ -41,7 +37,7 @@ async def test_the_message_behind_the_id_is_answered_and_echoes_are_not(start, n
     world = await start(sim)
     room = await world.ask("hello")
     assert room.text == "You said: hello"
-    assert len(world.agent.runs) == len(calls(sim, "GET /messages/{id}")) == 1
+    assert len(world.agent.runs) == len(sim.calls_to("GET /messages/{id}")) == 1
     assert "parentId" not in sim.posts[room.answers[0].id].wire
 
 
@@ -151,7 +147,7 @@ async def test_a_sender_is_looked_up_once_and_named_to_the_agent(start):
     room = world.sim.room(world.sim.people[1])
     await world.ask("one", room)
     await world.ask("two", room)
-    assert len(calls(world.sim, "GET /people/{id}")) == 1
+    assert len(world.sim.calls_to("GET /people/{id}")) == 1
     assert "Oren" in json.dumps(world.agent.runs[1])
 
 
@@ -160,7 +156,7 @@ async def test_an_allow_list_needs_no_record_of_the_sender(start, fault):
     world = await start("webex", WEBEX_ALLOW="@alder.example")
     world.sim.faults.append(Fault(fault, 1000, when=lambda call: call.name == "GET /people/{id}"))
     assert (await world.ask("hello")).text == "You said: hello"
-    assert len(calls(world.sim, "GET /people/{id}")) == 1
+    assert len(world.sim.calls_to("GET /people/{id}")) == 1
 
 
 async def test_without_an_allow_list_a_message_waits_for_its_senders_record(start):
@@ -175,7 +171,7 @@ async def test_a_failed_fetch_makes_the_adapter_forget_nothing(start):
     world.sim.faults.append(Fault("outage", when=lambda call: call.name == "GET /messages/{id}"))
     await world.ask("two", room)
     assert room.text.endswith("You said: two")
-    assert len(calls(world.sim, "GET /people/{id}")) == 1
+    assert len(world.sim.calls_to("GET /people/{id}")) == 1
 
 
 async def test_a_file_is_waited_for_while_it_is_scanned(start):
@@ -184,7 +180,7 @@ async def test_a_file_is_waited_for_while_it_is_scanned(start):
     await world.ask("", files=[PDF])
     assert len(world.agent.runs[0].media) == 1
     assert "résumé.pdf" in json.dumps(world.agent.runs[0], ensure_ascii=False)
-    times = [call.at for call in calls(world.sim, "GET /contents/{id}")]
+    times = [call.at for call in world.sim.calls_to("GET /contents/{id}")]
     assert len(times) <= 10
     assert times[-1] - times[0] >= 40
 

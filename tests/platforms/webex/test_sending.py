@@ -1,18 +1,13 @@
-import base64
 import itertools
 
 import pytest
 
+from gateway.simulators.room import Upload
 from gateway.simulators.simulator import Fault
 from gateway.simulators.webex import WebexSimulator
-from runtime.files import FILE_EVENT
 from tests.support.agent import approval, form, text, tool
 from tests.support.clock import leap, until
-
-
-def file_event(name, data):
-    value = {"name": name, "mimeType": "text/csv", "data": base64.b64encode(data).decode()}
-    return {"type": "CUSTOM", "name": FILE_EVENT, "value": value}
+from tests.support.samples import file_event
 
 
 def is_post(call):
@@ -188,7 +183,7 @@ async def test_a_card_and_a_file_whose_responses_are_lost_appear_once(start, gro
     world = await start("webex")
     for part in ("attachments", "files"):
         world.sim.faults.append(Fault("lost", when=lambda call, part=part: part in call.arguments))
-    world.agent.will(file_event("ferries ø.csv", b"a,b\n"), approval())
+    world.agent.will(file_event(Upload("ferries ø.csv", "text/csv", b"a,b\n")), approval())
     room = await world.ask("hello", world.sim.room(group=group))
     assert [file.name for each in room.answers for file in each.files] == ["ferries ø.csv"]
     await world.sim.press(room, card_in(room), "Approve")

@@ -1,23 +1,19 @@
 import asyncio
-import base64
 import re
 import time
 
 import pytest
 
+from gateway.simulators.room import Upload
 from gateway.simulators.simulator import Fault
 from gateway.simulators.slack.state import failure
-from runtime.files import FILE_EVENT
 from tests.support.agent import approval, form, text, tool
 from tests.support.clock import until
+from tests.support.samples import file_event
 
 
 def words(count):
     return " ".join(f"w{number:05}" for number in range(count))
-
-
-def calls(sim, name):
-    return [call for call in sim.calls if call.name == name]
 
 
 def on(name):
@@ -83,7 +79,7 @@ async def test_a_post_whose_response_is_lost_is_found_and_not_repeated(start):
     room = await world.ask()
     assert_whole(room, words(1360))
     assert not second.times
-    assert len(calls(world.sim, "chat.postMessage")) == 3
+    assert len(world.sim.calls_to("chat.postMessage")) == 3
 
 
 @pytest.mark.parametrize("method", ["chat.startStream", "chat.appendStream", "chat.stopStream"])
@@ -108,7 +104,7 @@ async def test_a_429_stops_its_method_for_the_whole_wait(start):
     world.sim.faults.append(Fault("throttle", seconds=20, when=on("chat.appendStream")))
     world.agent.will(text(words(30), pause=1))
     assert_whole(await world.ask(), words(30))
-    refused, following, *_ = calls(world.sim, "chat.appendStream")
+    refused, following, *_ = world.sim.calls_to("chat.appendStream")
     assert following.at - refused.at >= 20
 
 
@@ -193,18 +189,13 @@ async def test_the_bare_word_is_the_command(start):
     assert not world.agent.runs
 
 
-def file_event(data):
-    value = {"name": "a.csv", "mimeType": "text/csv", "data": base64.b64encode(data).decode()}
-    return {"type": "CUSTOM", "name": FILE_EVENT, "value": value}
-
-
 @pytest.mark.parametrize(
     "step", ["files.getUploadURLExternal", "upload", "files.completeUploadExternal"]
 )
 async def test_a_file_arrives_once_when_a_response_is_lost(start, step):
     world = await start("slack")
     world.sim.faults.append(Fault("lost", when=on(step)))
-    world.agent.will(file_event(b"a,b"))
+    world.agent.will(file_event(Upload("a.csv", "text/csv", b"a,b")))
     room = await world.ask()
     assert [file.data for message in room.answers for file in message.files] == [b"a,b"]
 
@@ -212,7 +203,7 @@ async def test_a_file_arrives_once_when_a_response_is_lost(start, step):
 async def test_a_file_that_slack_refuses_is_explained(start):
     world = await start("slack")
     world.sim.scopes.remove("files:write")
-    world.agent.will(file_event(b"a,b"))
+    world.agent.will(file_event(Upload("a.csv", "text/csv", b"a,b")))
     assert "files:write" in (await world.ask()).text
 
 
