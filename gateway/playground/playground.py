@@ -6,7 +6,6 @@ from urllib.parse import urlsplit
 
 from gateway.playground.chat import Chat
 from gateway.playground.stage import Stage
-from gateway.playground.timeline import Timeline
 from gateway.playground.tricks import TRICKS
 from gateway.simulators.teams import TeamsSimulator
 from runtime.messages import Json
@@ -17,8 +16,7 @@ _HELD_SECONDS = 6
 
 class Playground:
     def __init__(self, stage: Stage, *, scripted: bool) -> None:
-        self.timeline = Timeline()
-        self.timeline.watch(stage.gateway.services.chat)
+        self.timeline = stage.timeline
         self.chats: dict[str, Chat] = {}
         self.closing = False
         self._stage = stage

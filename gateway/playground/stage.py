@@ -7,10 +7,15 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from tempfile import TemporaryDirectory
 
-from gateway.app import create_app
+from gateway.agents import runtime_for
+from gateway.app import GatewayApp
+from gateway.config import Code, Config, load_config
 from gateway.errors import OperatorError
+from gateway.logs import keep_out_of_logs
 from gateway.node import Gateway
 from gateway.playground.agent import scripted_agent
+from gateway.playground.timeline import Timeline
+from gateway.playground.watched import WatchedRunner
 from gateway.process import listen
 from gateway.server import serving
 from gateway.simulators import simulator_for
@@ -29,6 +34,7 @@ _SETTINGS = {
 class Stage:
     gateway: Gateway
     simulators: Mapping[str, Simulator]
+    timeline: Timeline
 
 
 @asynccontextmanager
@@ -52,16 +58,27 @@ async def staged(
             await stack.enter_async_context(simulator)
             simulator.webhook_url = f"http://127.0.0.1:{listener.getsockname()[1]}/webhooks/{name}"
             environment |= simulator.environment()
-        app = create_app(environment={**environment, **_SETTINGS, **agent})
+        timeline = Timeline()
+        app = GatewayApp(_config({**environment, **_SETTINGS, **agent}, timeline))
         await stack.enter_async_context(serving(app, listener))
-        await _prepare(app.state.gateway)
-        yield Stage(app.state.gateway, simulators)
+        await _until_connected(app.state.gateway)
+        yield Stage(app.state.gateway, simulators, timeline)
 
 
-async def _prepare(gateway: Gateway) -> None:
+def _config(environment: Mapping[str, str], timeline: Timeline) -> Config:
+    config = load_config(environment)
+    keep_out_of_logs(config.secrets())
+    watched = WatchedRunner(runtime_for(config).agent(None).runner, timeline)
+    # The cap ends loops with mail robots. Here it would only leave a person unanswered.
+    uncapped = [
+        replace(each, platform=replace(each.platform, turns_per_hour=None))
+        for each in config.accounts
+    ]
+    return replace(config, accounts=uncapped, code=Code({"default": watched}))
+
+
+async def _until_connected(gateway: Gateway) -> None:
     for account in gateway.accounts.values():
-        # The cap ends loops with mail robots. Here it would only leave a person unanswered.
-        account.platform = replace(account.platform, turns_per_hour=None)
         try:
             await asyncio.wait_for(account.connected.wait(), _CONNECT_SECONDS)
         except TimeoutError:

@@ -1,21 +1,18 @@
 """What the inspector shows: webhooks, AG-UI events and platform calls, in the order they came."""
 
 import itertools
+import math
 import time
 from collections import Counter, deque
-from collections.abc import AsyncGenerator, Mapping, Sequence
-from contextlib import aclosing
+from collections.abc import Mapping
 from typing import Literal
 
-from ag_ui.core import BaseEvent, RunErrorEvent
 from pydantic import JsonValue
 
 from gateway.logs import redact
 from gateway.simulators.simulator import Call
-from runtime.chat_service import ChatService
 from runtime.masking import mask_secrets
 from runtime.messages import Json
-from runtime.requests import AgentRequest, ChatRequest
 
 _KEPT = 3000
 _LONGEST_STRING = 1000
@@ -44,29 +41,12 @@ class Timeline:
             self.last_write = time.monotonic()
         self._add(platform, "call", call.name, call.arguments, call.refusal)
 
-    def watch(self, service: ChatService) -> None:
-        """Record each run's events as the gateway reads them, whatever the agent's protocol."""
-        execute_stream = service.execute_stream
-
-        async def recorded(
-            request: ChatRequest, requests: Sequence[AgentRequest] | None = None
-        ) -> AsyncGenerator[BaseEvent, None]:
-            platform = request.caller.platform if request.caller else ""
-            self.running[platform] += 1
-            try:
-                async with aclosing(execute_stream(request, requests)) as events:
-                    async for event in events:
-                        self._add_event(platform, event)
-                        yield event
-            finally:
-                self.running[platform] -= 1
-
-        service.execute_stream = recorded  # type: ignore[method-assign]
-
-    def _add_event(self, platform: str, event: BaseEvent) -> None:
-        detail = event.model_dump(mode="json", by_alias=True, exclude_none=True)
-        problem = event.message if isinstance(event, RunErrorEvent) else ""
-        self._add(platform, "event", detail.pop("type"), detail, problem)
+    def add_event(self, platform: str, event: Json) -> None:
+        """As the agent sent it, so any field may be missing or malformed."""
+        detail = dict(event)
+        name = str(detail.pop("type", "(no type)"))
+        problem = str(detail.get("message", name)) if name == "RUN_ERROR" else ""
+        self._add(platform, "event", name, detail, problem)
 
     def _add(
         self,
@@ -85,6 +65,8 @@ class Timeline:
 def _excerpt(value: object) -> JsonValue:
     """As JSON, without the settings' secrets, and short enough to read."""
     match value:
+        case float() if not math.isfinite(value):
+            return str(value)
         case None | bool() | int() | float():
             return value
         case str():

@@ -122,6 +122,22 @@ def test_a_hostile_string_stays_text_on_all_eight_side_by_side(page):
     expect(page.locator("body :is(script, [onerror], [href^=javascript])")).to_have_count(0)
 
 
+@pytest.mark.parametrize(("width", "whole"), [(1440, 8), (390, 1)])
+def test_side_by_side_fits_a_laptop_and_stays_readable_on_a_phone(page, width, whole):
+    page.evaluate("names => location.hash = names.join('+')", PLATFORMS)
+    expect(page.locator(".pane:visible")).to_have_count(8)
+    send(page, f"at {width}")
+    answers = page.locator(".pane:visible .bot .card", has_text=f"at {width}")
+    expect(answers).to_have_count(8)
+    page.set_viewport_size({"width": width, "height": 900})
+    frame = page.locator("#panes").bounding_box()
+    panes = [pane.bounding_box() for pane in page.locator(".pane:visible").all()]
+    assert all(answer.bounding_box()["width"] > 150 for answer in answers.all())
+    page.set_viewport_size({"width": 1440, "height": 900})
+    assert sum(each["x"] + each["width"] <= frame["x"] + frame["width"] for each in panes) == whole
+    assert whole > 1 or panes[0]["width"] > 300
+
+
 def test_only_listed_elements_are_rebuilt_from_a_simulators_html(tab):
     rebuilt = tab.evaluate(
         """async (html) => {

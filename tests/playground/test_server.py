@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import re
 import socket
 from contextlib import AsyncExitStack
@@ -159,6 +160,20 @@ async def test_the_timeline_is_in_order_and_holds_no_secret(visit):
     assert [name for name in names if name in expected] == expected
     assert any(name.startswith("chat.") for name in names)
     assert not re.search("hunter2|agent-secret|xoxb-", json.dumps(entries))
+
+
+async def test_the_timeline_shows_what_is_odd_or_wrong_with_an_agent(visit):
+    async with ScriptedAgent() as agent:
+        agent.will({"type": "NEW_KIND", "score": math.inf}, {"type": "RUN_ERROR"})
+        visitor = await visit("slack", THREADLINE_AGENT_URL=agent.url)
+        await visitor.say("go")
+        await agent.go_down()
+        await visitor.say("again")
+    events = [each for each in await visitor.next_event("timeline") if each["kind"] == "event"]
+    _, odd, failed, unreachable = events
+    assert (odd["name"], odd["detail"]["score"]) == ("NEW_KIND", "inf")
+    assert failed["problem"] and "cannot reach the agent" in unreachable["problem"]
+    assert not (await visitor.next_event("chat"))["running"]
 
 
 async def test_a_new_chat_is_empty_and_answers(visit):
