@@ -1,4 +1,4 @@
-"""What one process counts, for Prometheus. The store's figures are in `operations.figures`."""
+"""What one process counts, for Prometheus. The store's are in `operations.store_metrics`."""
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 

@@ -20,7 +20,7 @@ RESUME_INTERRUPTED = (
     "finished. Please check before you ask again."
 )
 
-_FAILURES = {
+_FAILURES: dict[str | None, str] = {
     Failure.UNREACHABLE: "I could not reach the agent.",
     Failure.TIMEOUT: "The agent took too long, so I stopped it.",
     Failure.TOO_LARGE: "The agent's answer was too large, so I stopped it.",
@@ -37,9 +37,7 @@ def help_text(platform: Platform, commands: dict[str, str]) -> str:
 
 
 def failure(kind: str | None, reference: str, *, cut_off: bool) -> str:
-    cause = next(
-        (text for each, text in _FAILURES.items() if each == kind), "Something went wrong."
-    )
+    cause = _FAILURES.get(kind, "Something went wrong.")
     lead = "This answer was cut off. " if cut_off else ""
     return f"{lead}Sorry. {cause} Please try again. (Reference {reference})"
 

@@ -9,13 +9,12 @@ from adapters.contract.adapter import Duty
 from adapters.contract.errors import PlatformError
 from gateway.accounts import Account
 from gateway.node import UPKEEP_LANE, Gateway, duty_lane
-from gateway.operations.upkeep import tidy
+from gateway.operations.upkeep import UPKEEP_SECONDS, tidy
 from gateway.store import jobs, memory
 
 if TYPE_CHECKING:
     from gateway.queue.shared_workers import SharedWorkers
 
-_UPKEEP_SECONDS = 3600
 # A schedule is not punctual, and what is due in a minute must not miss that minute's call.
 _EARLY_SECONDS = 10
 _AT_ONCE = 10
@@ -39,7 +38,7 @@ async def do_what_is_due(gateway: Gateway, workers: "SharedWorkers") -> None:
 
     async def keep_house() -> float:
         await tidy(gateway)
-        return _UPKEEP_SECONDS
+        return UPKEEP_SECONDS
 
     lanes = await gateway.database.run(jobs.unattended_lanes)
     for start in range(0, len(lanes), _AT_ONCE):

@@ -1,14 +1,15 @@
 """The `threadline` command. Each command imports what it needs, so that `--help` is quick."""
 
 import sys
+from typing import Annotated
 
 import typer
 
 from gateway.cli import chat, demo, doctor, failed, forget, init, manifest, move, serve
+from gateway.cli.interruption import interruptible
 from gateway.errors import OperatorError
 
 app = typer.Typer(
-    help="Put an AG-UI agent in your company's chat.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -26,6 +27,25 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(failed.app, name="failed")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"threadline {version('threadline')}")
+        raise typer.Exit
+
+
+@app.callback()
+def threadline(
+    context: typer.Context,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Put an AG-UI agent in your company's chat."""
+    context.with_resource(interruptible())
 
 
 def main() -> None:

@@ -5,20 +5,25 @@ from typing import Annotated
 
 import typer
 
-from gateway.cli.agent_url import agent_settings
+from gateway.cli.flags import agent_settings
+from gateway.cli.interruption import interruptible
 from gateway.errors import OperatorError
-from gateway.onboarding.interruption import interruptible
 
 
 def chat(
     agent: Annotated[
-        str | None, typer.Option(help="The configured agent to begin with: by default the first.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="The configured agent to begin with: by default the first."
+        ),
     ] = None,
     agent_url: Annotated[
-        str | None, typer.Option(help="An agent's address, in place of the configured one.")
+        str | None,
+        typer.Option(metavar="URL", help="An agent's address, in place of the configured one."),
     ] = None,
     downloads: Annotated[
-        Path, typer.Option(file_okay=False, help="The folder for the agent's files.")
+        Path,
+        typer.Option(metavar="FOLDER", file_okay=False, help="The folder for the agent's files."),
     ] = Path("threadline-files"),
 ) -> None:
     """Talk to your agent in the terminal."""

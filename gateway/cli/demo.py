@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from gateway.cli.agent_url import agent_settings
+from gateway.cli.flags import agent_settings
 from gateway.errors import OperatorError
 
 
@@ -12,24 +12,36 @@ def demo(
     platform: Annotated[
         str,
         typer.Option(
-            help="slack, teams, telegram, whatsapp, webex, gmail, messenger or instagram."
+            metavar="NAME",
+            help="slack, teams, telegram, whatsapp, webex, gmail, messenger or instagram.",
         ),
     ] = "slack",
     say: Annotated[
-        str | None, typer.Option(help="Send this, print the finished chat and exit.")
+        str | None,
+        typer.Option(metavar="TEXT", help="Send this, print the finished chat and exit."),
     ] = None,
     agent_url: Annotated[
-        str | None, typer.Option(help="Your own agent, in place of the scripted one.")
+        str | None,
+        typer.Option(metavar="URL", help="Your own agent, in place of the scripted one."),
     ] = None,
     agent_token: Annotated[
-        str | None, typer.Option(help="Its bearer token, or set THREADLINE_AGENT_TOKEN.")
+        str | None,
+        typer.Option(metavar="TOKEN", help="Its bearer token, or set THREADLINE_AGENT_TOKEN."),
     ] = None,
     agent_protocol: Annotated[
-        str | None, typer.Option(help="Its protocol: agui (the default), caipe or agent-kernel.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Its protocol: agui (the default), caipe or agent-kernel."
+        ),
     ] = None,
     port: Annotated[
         int | None,
-        typer.Option(min=0, max=65535, help="The page's port: by default 8700, or any free one."),
+        typer.Option(
+            metavar="PORT",
+            min=0,
+            max=65535,
+            help="The page's port: by default 8700, or any free one.",
+        ),
     ] = None,
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
 ) -> None:

@@ -4,8 +4,6 @@ from typing import Annotated
 
 import typer
 
-from gateway.onboarding.interruption import interruptible
-
 
 def doctor(
     run: Annotated[
@@ -13,11 +11,10 @@ def doctor(
     ] = False,
 ) -> None:
     """Check the settings, the store, the agents and the platforms."""
-    with interruptible():
-        from gateway.environment import read_environment
-        from gateway.onboarding.doctor import examine
+    from gateway.environment import read_environment
+    from gateway.onboarding.doctor import examine
 
-        failures = examine(read_environment(), run=run)
+    failures = examine(read_environment(), run=run)
     if failures:
         typer.echo(f"\n{failures} {'check' if failures == 1 else 'checks'} failed.")
         raise typer.Exit(1)

@@ -2,31 +2,26 @@
 
 import json
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from gateway.cli.store import AccountOption, in_transaction
 from gateway.errors import OperatorError
 
-if TYPE_CHECKING:
-    from gateway.store.database import Transaction
-
 app = typer.Typer(help="List and retry dead letters.", no_args_is_help=True)
-
-Account = Annotated[str | None, typer.Option(help="Only this account, such as slack.")]
 
 
 @app.command("list")
 def list_failed(
-    account: Account = None,
+    account: AccountOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="One JSON object a line.")] = False,
 ) -> None:
     """Show what could not be answered or delivered, oldest first."""
     from gateway.operations import dead_letters
-    from gateway.operations.console import with_store
     from gateway.terminal.escapes import printable
 
-    letters = with_store(lambda _, store: store.run(lambda sql: dead_letters.find(sql, account)))
+    letters = in_transaction(lambda sql: dead_letters.find(sql, account))
     for letter in letters:
         received = datetime.fromtimestamp(letter.received_at, UTC).isoformat(timespec="seconds")
         if as_json:
@@ -47,31 +42,16 @@ def retry(
         list[str] | None, typer.Argument(help="As in the list or a notice, such as TL-42.")
     ] = None,
     every: Annotated[bool, typer.Option("--all", help="All that can be retried.")] = False,
-    account: Account = None,
+    account: AccountOption = None,
 ) -> None:
     """Try again. A stored answer is only delivered; after a failed run, the agent runs again."""
     from gateway.operations import dead_letters
-    from gateway.operations.console import with_store
 
     if bool(references) == every:
         raise OperatorError("Give references, such as TL-42, or else --all.")
 
-    def put_back(sql: "Transaction") -> tuple[list[str], list[str]]:
-        letters = {letter.reference: letter for letter in dead_letters.find(sql, account)}
-        named = [f"TL-{each.upper().removeprefix('TL-')}" for each in references or ()]
-        wanted = named or [name for name, letter in letters.items() if not letter.obstacle]
-        retried, problems = [], []
-        for name in dict.fromkeys(wanted):
-            if not (letter := letters.get(name)):
-                problems.append(f"{name} is not a dead letter. See `threadline failed list`.")
-            elif letter.obstacle:
-                problems.append(f"{name} cannot be retried: {letter.obstacle}.")
-            else:
-                dead_letters.retry(sql, letter.id)
-                retried.append(name)
-        return retried, problems
-
-    retried, problems = with_store(lambda _, store: store.run(put_back))
+    named = [f"TL-{each.upper().removeprefix('TL-')}" for each in references or ()]
+    retried, problems = in_transaction(lambda sql: dead_letters.retry(sql, named, account))
     for name in retried:
         typer.echo(f"{name} is back in the queue.")
     if problems:

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gateway.cli.failed import Account
+from gateway.cli.store import AccountOption, in_transaction, with_store
 from gateway.errors import OperatorError
 
 if TYPE_CHECKING:
-    from gateway.operations.traces import Traces
+    from gateway.operations.search import Footprint
     from gateway.settings import Settings
     from gateway.store.database import Database
 
@@ -18,28 +18,28 @@ _MOST_LISTED = 20
 
 def forget(
     person: Annotated[
-        str | None, typer.Option(help="Their id, mail address or phone number on the platform.")
+        str | None,
+        typer.Option(metavar="ID", help="Their id, mail address or phone number on the platform."),
     ] = None,
     conversation: Annotated[
-        str | None, typer.Option(help="Its id, a channel's id, or an API session's.")
+        str | None, typer.Option(metavar="ID", help="Its id, a channel's id, or an API session's.")
     ] = None,
-    account: Account = None,
+    account: AccountOption = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
     rewrite: Annotated[
         bool, typer.Option(help="Rewrite SQLite's file, so that no stray copy is left in it.")
     ] = True,
 ) -> None:
     """Erase one person or one conversation, files included."""
-    from gateway.operations import traces
-    from gateway.operations.console import with_store
+    from gateway.operations import search
     from gateway.operations.erasure import Eraser
     from gateway.store import privacy
     from gateway.store.opening import open_files
 
     if not (name := person or conversation) or (person and conversation):
         raise OperatorError("Give either --person or --conversation.")
-    search = traces.of_person if person else traces.of_conversation
-    found = with_store(lambda _, store: store.run(lambda sql: search(sql, name, account)))
+    find = search.for_person if person else search.for_conversation
+    found = in_transaction(lambda sql: find(sql, name, account))
     if not found.lanes and not found.people:
         where = f" on {account}" if account else ""
         raise OperatorError(f"Nothing is stored about {name!r}{where}.")
@@ -47,18 +47,20 @@ def forget(
     if not yes:
         if not sys.stdin.isatty():
             raise OperatorError("Nothing was erased. Add --yes to erase this.")
-        typer.confirm("Erase this for good?", abort=True)
+        if not typer.confirm("Erase this for good?"):
+            raise OperatorError("Nothing was erased.")
 
     async def erase(settings: "Settings", store: "Database") -> "Settings":
         await Eraser(store, open_files(settings, store)).forget(found)
         return settings
 
-    if not (settings := with_store(erase)).database_url:
+    settings = with_store(erase)
+    if not settings.database_url:
         privacy.scrub(settings.data_dir, rewrite=rewrite)
     typer.echo("Erased. The chats themselves, the agent's own records and backups are untouched.")
 
 
-def _describe(found: "Traces") -> None:
+def _describe(found: "Footprint") -> None:
     from gateway.terminal.escapes import printable
 
     for account, person in sorted(found.people):

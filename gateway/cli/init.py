@@ -5,20 +5,26 @@ from typing import Annotated
 
 import typer
 
-from gateway.cli.agent_url import check_flags
+from gateway.cli.flags import check_flags
+from gateway.cli.interruption import interruptible
 from gateway.errors import OperatorError
-from gateway.onboarding.interruption import interruptible
 
 
 def init(
-    agent_url: Annotated[str | None, typer.Option(help="The agent's AG-UI endpoint.")] = None,
+    agent_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="The agent's AG-UI endpoint.")
+    ] = None,
     platform: Annotated[
-        list[str] | None, typer.Option(help="A platform to set up. Repeat it for several.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A platform to set up. Repeat it for several."),
     ] = None,
     allow: Annotated[
-        str | None, typer.Option(help="Who may talk to the bot on the one --platform.")
+        str | None,
+        typer.Option(metavar="IDS", help="Who may talk to the bot on the one --platform."),
     ] = None,
-    public_url: Annotated[str | None, typer.Option(help="This server's public address.")] = None,
+    public_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="This server's public address.")
+    ] = None,
     webhook: Annotated[
         bool | None,
         typer.Option(help="A webhook, or else polling or Socket Mode, where there is a choice."),

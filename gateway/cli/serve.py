@@ -4,12 +4,14 @@ from typing import Annotated, Literal
 
 import typer
 
-from gateway.onboarding.interruption import interruptible
-
 
 def serve(
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")] = 8000,
+    host: Annotated[
+        str, typer.Option(metavar="HOST", help="The address to listen on.")
+    ] = "127.0.0.1",
+    port: Annotated[
+        int, typer.Option(metavar="PORT", min=0, max=65535, help="The port to listen on.")
+    ] = 8000,
     tunnel: Annotated[
         bool, typer.Option("--tunnel", help="Get a public address from ngrok, and register it.")
     ] = False,
@@ -22,7 +24,6 @@ def serve(
     ] = None,
 ) -> None:
     """Run the gateway."""
-    with interruptible():
-        from gateway.process import run_gateway
+    from gateway.process import run_gateway
 
-        run_gateway(host, port, with_tunnel=tunnel, take_over=take_over, role=role)
+    run_gateway(host, port, with_tunnel=tunnel, take_over=take_over, role=role)

@@ -1,9 +1,10 @@
 """Jobs that have failed for good, and giving them another try."""
 
 import time
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from gateway.operations.traces import conversation_of
+from gateway.operations.lanes import conversation_of
 from gateway.store import api_runs
 from gateway.store.database import Transaction
 
@@ -42,7 +43,25 @@ def find(sql: Transaction, account: str | None = None) -> list[DeadLetter]:
     return [each._replace(conversation=conversation_of(each.conversation)) for each in letters]
 
 
-def retry(sql: Transaction, job: int) -> None:
+def retry(
+    sql: Transaction, references: Sequence[str], account: str | None
+) -> tuple[list[str], list[str]]:
+    """With no references, all that can be. Returns those retried, and a line for each other."""
+    letters = {letter.reference: letter for letter in find(sql, account)}
+    wanted = references or [name for name, letter in letters.items() if not letter.obstacle]
+    retried, problems = [], []
+    for name in dict.fromkeys(wanted):
+        if not (letter := letters.get(name)):
+            problems.append(f"{name} is not a dead letter. See `threadline failed list`.")
+        elif letter.obstacle:
+            problems.append(f"{name} cannot be retried: {letter.obstacle}.")
+        else:
+            _put_back(sql, letter.id)
+            retried.append(name)
+    return retried, problems
+
+
+def _put_back(sql: Transaction, job: int) -> None:
     """A `running` job goes on from its checkpoints, so a stored answer is only delivered."""
     sql(
         """UPDATE jobs SET state = 'running', attempts = 0, stopped = 0, error = NULL, due_at = :now

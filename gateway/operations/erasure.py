@@ -7,8 +7,8 @@ from collections.abc import Collection
 from functools import partial
 
 from gateway.approvals.asking import presentation_key
-from gateway.operations import traces
-from gateway.operations.traces import Traces, account_of, containing, conversation_of
+from gateway.operations.lanes import account_of, conversation_of, lane_of_session, with_side_lanes
+from gateway.operations.search import Footprint, containing, sessions
 from gateway.store import api_runs, jobs
 from gateway.store.database import Database, Transaction
 from gateway.store.files import SqlFiles
@@ -28,7 +28,7 @@ class Eraser:
         self._database = database
         self._files = files
 
-    async def forget(self, found: Traces) -> None:
+    async def forget(self, found: Footprint) -> None:
         """What a conversation is found by goes last, so that a call cut short can be repeated."""
         run, ids = self._database.run, {person for _, person in found.people}
         deadline = time.monotonic() + _PATIENCE_SECONDS
@@ -37,8 +37,8 @@ class Eraser:
             while await run(partial(_is_running, lane)) and time.monotonic() < deadline:
                 await asyncio.sleep(0.2)
             await self.erase_jobs(await run(partial(_halt, lane, ids)))
-        for session_id in await run(traces.sessions):
-            if traces.lane_of_session(session_id) in found.lanes:
+        for session_id in await run(sessions):
+            if lane_of_session(session_id) in found.lanes:
                 await self.erase_session(session_id)
         for account, person in found.people:
             await self.erase_jobs(await run(partial(_jobs_of, account, person)))
@@ -76,7 +76,7 @@ def _halt(lane: str, people: set[str], sql: Transaction) -> list[tuple[int, str]
     Where a person is erased, what the others have written and the agent has not seen is kept.
     """
     unfinished = []
-    for each in traces.with_side_lanes(lane):
+    for each in with_side_lanes(lane):
         # Without its lease, a worker can write nothing more.
         sql("DELETE FROM leases WHERE lane = :lane", lane=each)
         rows = sql("SELECT id, key, sender, state FROM jobs WHERE lane = :lane", lane=each)
@@ -105,7 +105,7 @@ def _blank(found: list[int], sql: Transaction) -> None:
 
 
 def _erase_session(session_id: str, sql: Transaction) -> None:
-    account = account_of(traces.lane_of_session(session_id))
+    account = account_of(lane_of_session(session_id))
     prompts = sql("SELECT id FROM prompts WHERE session_id = :id", id=session_id)
     for key in map(presentation_key, prompts.scalars()):
         sql("DELETE FROM memory WHERE account = :account AND key = :key", account=account, key=key)
@@ -134,7 +134,7 @@ def _erase_lane(lane: str, sql: Transaction, *, whole: bool) -> None:
     _erase_keyed(sql, account, conversation)
     erase_state(sql, lane)
     jobs.release_held(sql, lane)
-    for each in traces.with_side_lanes(lane):
+    for each in with_side_lanes(lane):
         sql("DELETE FROM leases WHERE lane = :lane AND node IS NULL", lane=each)
         sql(
             "UPDATE jobs SET lane = '', sender = '' WHERE lane = :lane AND state = 'done'",

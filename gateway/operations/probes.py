@@ -14,7 +14,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from gateway.node import Gateway
-from gateway.operations.figures import StoreFigures
+from gateway.operations.store_metrics import StoreMetrics
 from gateway.settings import Settings
 from gateway.store import memory
 from gateway.store.database import StoreUnavailable, Transaction
@@ -107,7 +107,7 @@ async def _metrics(token: str, request: Request) -> Response:
     with suppress(StoreUnavailable, TimeoutError):
         async with asyncio.timeout(_STORE_SECONDS):
             figures = await gateway.database.run(
-                lambda sql: StoreFigures(sql, gateway.accounts, gateway.settings.prompt_seconds)
+                lambda sql: StoreMetrics(sql, gateway.accounts, gateway.settings.prompt_seconds)
             )
         body += generate_latest(figures)
     return Response(body, media_type=CONTENT_TYPE_LATEST)

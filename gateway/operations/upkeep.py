@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from gateway.operations.erasure import Eraser, erase_state
-from gateway.operations.traces import lane_of_session
+from gateway.operations.lanes import lane_of_session
 from gateway.store import api_runs, privacy
 from gateway.store.database import Database, StoreUnavailable, Transaction, Work
 from gateway.store.opening import open_files
@@ -22,7 +22,8 @@ _DAY = 86_400
 _DEDUP_SECONDS = 8 * _DAY
 _DEAD_LETTER_SECONDS = 30 * _DAY
 # Not at once: a gateway that has just started has answers to finish.
-_FIRST_SECONDS, _EVERY_SECONDS = 60, 3600
+_FIRST_SECONDS = 60
+UPKEEP_SECONDS = 3600
 _BATCH = 200
 # The table, its key, and which of its rows are of no more use.
 _SPENT = (
@@ -44,7 +45,7 @@ async def keep_house(gateway: "Gateway") -> None:
             log.warning("Could not prune the store: %s", error)
         except Exception:
             log.exception("Could not prune the store")
-        await asyncio.sleep(_EVERY_SECONDS)
+        await asyncio.sleep(UPKEEP_SECONDS)
 
 
 async def tidy(gateway: "Gateway") -> None:

@@ -36,15 +36,15 @@ def confirmation(agent: str) -> str:
 
 def keep_choice(sql: Transaction, account: str, message: Message, agent: str) -> None:
     if message.conversation.kind == "direct":
-        memory.remember(sql, account, choice_key(message.sender.id), agent)
+        memory.remember(sql, account, _choice_key(message.sender.id), agent)
 
 
 def inherited_choice(sql: Transaction, account: str, message: Message) -> str:
     """On some platforms every new direct message starts a conversation."""
     if message.conversation.kind != "direct":
         return ""
-    return str(memory.recall(sql, account, choice_key(message.sender.id)) or "")
+    return str(memory.recall(sql, account, _choice_key(message.sender.id)) or "")
 
 
-def choice_key(user_id: str) -> str:
+def _choice_key(user_id: str) -> str:
     return f"gateway agent {user_id}"

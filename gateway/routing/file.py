@@ -8,6 +8,7 @@ from adapters.contract.settings import AccountSettings
 from gateway.platforms import platforms
 from gateway.routing.reader import Key, Reader
 from gateway.routing.schema import KINDS, AgentSpec, Document, Route, Workflow
+from gateway.variables import variables_of
 from runtime.tables import checked_name, nearest
 
 
@@ -66,7 +67,8 @@ class ConfigFile:
                 reader.report(key[:2], f"each account needs a name: [accounts.{platform}.NAME]")
             elif self._is_name(key):
                 self._account_names.append(f"{platform}/{name}")
-                if settings := reader.table(platforms()[platform].settings, key, values):
+                variables = variables_of(platforms()[platform])
+                if settings := reader.table(variables.model, key, values, variables.prefix):
                     self.accounts[f"{platform}/{name}"] = settings
 
     def _read_agent(self, name: str, values: object) -> None:

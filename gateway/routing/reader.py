@@ -54,13 +54,19 @@ class Reader:
         self.problems.append(f"{self.path} {problem}.")
         return {}
 
-    def table(self, model: type[ModelT], key: Key, values: object) -> ModelT | None:
+    def table(
+        self, model: type[ModelT], key: Key, values: object, prefix: str = ""
+    ) -> ModelT | None:
+        """`prefix` is that of the model's variables, which a complaint must call by their keys."""
         try:
             table = model.model_validate(values, context={"folder": self.path.parent})
         except ValidationError as error:
             for problem in error.errors():
                 place = tuple(part for part in problem["loc"] if part != "[key]")
-                self.report(key + place, _cause(model, problem))
+                cause = _cause(model, problem)
+                if prefix:
+                    cause = re.sub(rf"\b{prefix}([A-Z_]+)", lambda name: name[1].lower(), cause)
+                self.report(key + place, cause)
             return None
         for place, _ in secrets_in(table, key):
             if not any(place[:length] in self._referring for length in range(len(place) + 1)):

@@ -5,6 +5,7 @@ import pytest
 from gateway.config import examine_config
 from gateway.errors import ConfigError
 from gateway.onboarding.interview import setting_names
+from gateway.platforms import platforms
 from gateway.variables import GATEWAY
 
 
@@ -48,3 +49,14 @@ def test_a_tilde_in_a_path_is_the_home_folder(folder, monkeypatch):
     config, problems = examine_config(paths)
     assert (config.settings.data_dir, list(config.agents)) == (folder / "data", ["help"])
     assert not problems
+
+
+@pytest.mark.parametrize("platform", platforms())
+def test_a_half_set_account_in_the_file_is_told_of_keys_and_not_of_variables(folder, platform):
+    fields = platforms()[platform].settings.model_fields
+    lines = [f'{name} = {{ env = "T" }}' for name, field in fields.items() if field.is_required()]
+    for kept in (lines, lines[:1]):
+        (folder / "threadline.toml").write_text("\n".join([f"[accounts.{platform}.shop]", *kept]))
+        _, problems = examine_config({"T": "123:abc"})
+        assert f"{platform.upper()}_" not in "".join(problems)
+    assert problems

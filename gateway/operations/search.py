@@ -4,22 +4,21 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from gateway.operations.lanes import account_of, conversation_of, lane_of_session, main_lane
 from gateway.store import api_runs, participants
 from gateway.store.conversations import ConversationState
 from gateway.store.database import Transaction
 
-_SIDE_LANES = (" notices", " signals", " references")
-
 
 @dataclass(frozen=True, slots=True)
-class Traces:
+class Footprint:
     lanes: set[str] = field(default_factory=set)
     """Conversations whose memory is to be erased."""
     people: set[tuple[str, str]] = field(default_factory=set)
     """One person's account and id, for each account that knows them."""
 
 
-def of_person(sql: Transaction, name: str, account: str | None) -> Traces:
+def for_person(sql: Transaction, name: str, account: str | None) -> Footprint:
     found = participants.find(sql, name)
     overheard: list[tuple[str, str]] = []
     for person in {name, *(person for _, person in found)}:
@@ -35,13 +34,13 @@ def of_person(sql: Transaction, name: str, account: str | None) -> Traces:
             # Others keep a conversation whose agent never heard of this person.
             shared = sql("SELECT 1 FROM participants WHERE lane = :lane", lane=lane).first()
             (overheard if shared else found).append((lane, person))
-    return Traces(
+    return Footprint(
         _within(account, (lane for lane, _ in found)),
         {(account_of(lane), who) for lane, who in found + overheard if _within(account, [lane])},
     )
 
 
-def of_conversation(sql: Transaction, name: str, account: str | None) -> Traces:
+def for_conversation(sql: Transaction, name: str, account: str | None) -> Footprint:
     """`name` is its id, or a channel's, which stands for all of its threads."""
     states = sql(
         "SELECT lane, state FROM conversations WHERE state LIKE :text ESCAPE '!'",
@@ -61,7 +60,7 @@ def of_conversation(sql: Transaction, name: str, account: str | None) -> Traces:
     )
     known = [*map(main_lane, candidates.scalars()), *map(lane_of_session, sessions(sql, name))]
     lanes |= {lane for lane in known if conversation_of(lane) == name}
-    return Traces(_within(account, lanes))
+    return Footprint(_within(account, lanes))
 
 
 def sessions(sql: Transaction, part: str = "") -> list[str]:
@@ -74,41 +73,9 @@ def sessions(sql: Transaction, part: str = "") -> list[str]:
     return rows.scalars()
 
 
-def lane_of_session(session_id: str) -> str:
-    match session_id.split(" "):
-        case ["chat", account, *conversation, _, _]:
-            return " ".join((account, *conversation))
-        case [api_runs.ACCOUNT, _, *session]:
-            return api_runs.lane_of(" ".join(session))
-    return ""
-
-
-def account_of(lane: str) -> str:
-    return lane.partition(" ")[0]
-
-
-def conversation_of(lane: str) -> str:
-    return main_lane(lane).partition(" ")[2]
-
-
-def main_lane(lane: str) -> str:
-    for side in _side_lanes(lane):
-        lane = lane.removesuffix(side)
-    return lane
-
-
-def with_side_lanes(lane: str) -> list[str]:
-    return [lane, *(lane + side for side in _side_lanes(lane))]
-
-
 def containing(text: str) -> str:
     """A pattern for `LIKE ... ESCAPE '!'`. SQLite ignores its case, so check what it finds."""
     return "%" + text.replace("!", "!!").replace("%", "!%").replace("_", "!_") + "%"
-
-
-def _side_lanes(lane: str) -> tuple[str, ...]:
-    """The API has none, and its callers may end a session's id with any word."""
-    return () if account_of(lane) == api_runs.ACCOUNT else _SIDE_LANES
 
 
 def _sessions_of(sql: Transaction, person: str) -> list[str]:

@@ -11,7 +11,7 @@ from gateway.store.database import Transaction
 _STATES = ("waiting", "running", "held", "failed")
 
 
-class StoreFigures(Collector):
+class StoreMetrics(Collector):
     def __init__(self, sql: Transaction, accounts: Iterable[str], prompt_seconds: float) -> None:
         now = time.time()
         self._ages = dict.fromkeys(accounts, 0.0)

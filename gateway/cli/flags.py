@@ -1,4 +1,4 @@
-"""The `--agent-url` option."""
+"""Flags that stand for settings, such as `--agent-url`."""
 
 import os
 from collections.abc import Mapping
