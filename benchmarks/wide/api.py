@@ -58,14 +58,14 @@ def _call(client, path, method, parameters, headers):
     return _post(client, path, body, headers)
 
 
-def _mcp(client):
-    parameters = {"name": "default", "arguments": {"prompt": "hello"}}
+def _mcp(client, **arguments):
+    parameters = {"name": "default", "arguments": {"prompt": "hello", **arguments}}
     headers = {"Accept": "application/json, text/event-stream"}
     return _call(client, "/mcp", "tools/call", parameters, headers)
 
 
-def _a2a(method, client):
-    message = {"messageId": uuid4().hex, "role": "ROLE_USER", "parts": [{"text": "hello"}]}
+def _a2a(method, client, *parts):
+    message = {"messageId": uuid4().hex, "role": "ROLE_USER", "parts": [{"text": "hello"}, *parts]}
     return _call(client, "/a2a", method, {"message": message}, {"A2A-Version": "1.0"})
 
 
@@ -99,7 +99,8 @@ async def api(table):
             # The API parses no Markdown, so only the width of the characters can matter.
             cases = {how: partial(_answer, rig, call, "CJK", pace) for how, pace in PACES.items()}
             await table.row(f"API: answer, {name}", CHARACTERS, cases)
-        cases = {"JSON": partial(_file_in, rig, _as_json), "form": partial(_file_in, rig, _as_form)}
+        ways = {"JSON": _as_json, "form": _as_form, "MCP": _by_mcp, "A2A": _by_a2a}
+        cases = {name: partial(_file_in, rig, way) for name, way in ways.items()}
         await table.row("API: attachment in, MiB", MEBIBYTES, cases)
         linking = {name: partial(_with_linked, _SURFACES[name]) for name in ("A2A", "A2A stream")}
         calls = _SURFACES | linking
@@ -138,6 +139,15 @@ def _as_json(file, client):
     data = base64.b64encode(file.data).decode()
     files = [{"name": file.name, "mime_type": file.mime_type, "file_data": data}]
     return _post(client, "/api/v1/chat", _chat(files=files, user_id="ann"))
+
+
+def _by_mcp(file, client):
+    return _mcp(client, files=[{"name": file.name, "data": base64.b64encode(file.data).decode()}])
+
+
+def _by_a2a(file, client):
+    part = {"filename": file.name, "raw": base64.b64encode(file.data).decode()}
+    return _a2a("SendMessage", client, part)
 
 
 async def _as_form(file, client):

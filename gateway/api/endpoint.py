@@ -79,9 +79,13 @@ def query_of(request: Request, model: type[ModelT]) -> ModelT:
     return model.model_validate(dict(request.query_params))
 
 
+async def read_once(request: Request) -> bytes:
+    """`request.body()` would keep the bytes, files and all, until the reply has been sent."""
+    return b"".join([chunk async for chunk in request.stream() if chunk])
+
+
 async def body_of(request: Request, model: type[ModelT]) -> ModelT:
-    # `request.body()` would keep the bytes, files and all, until the reply has been sent.
-    body = b"".join([chunk async for chunk in request.stream() if chunk])
+    body = await read_once(request)
     request.state.body_bytes = len(body)
     return await decoding(request, lambda: model.model_validate_json(body))
 

@@ -1,4 +1,4 @@
-from base64 import b64decode
+from base64 import b64decode, b64encode
 from contextlib import asynccontextmanager
 from uuid import uuid4
 
@@ -291,3 +291,21 @@ async def test_a_file_that_does_not_fit_is_a_link_that_needs_the_token(world, st
         assert response.headers["content-disposition"].startswith("attachment")
         assert (await http.get(link.url, headers={"Authorization": ""})).status_code == 401
         assert (await http.get(link.url.replace("/files/1", "/files/2"))).status_code == 404
+
+
+async def test_large_files_arrive_whole_in_both_versions(world, a2a):
+    large = bytes(range(256)) * 5000
+    sent = [large, large[::-1], b"small"]
+    parts = [types.Part(raw=each, filename="a.bin") for each in sent]
+    tasks = [await send(a2a, "read", *parts, context_id="c", message_id="m") for _ in range(2)]
+    assert tasks[0] == tasks[1]
+    old = {"kind": "file", "file": {"name": "b.bin", "bytes": b64encode(large).decode()}}
+    params = {"message": {"kind": "message", "messageId": "n", "role": "user", "parts": [old]}}
+    async with api.Client(world) as http:
+        call = {"jsonrpc": "2.0", "id": 1, "method": "message/send", "params": params}
+        assert (await http.post("/a2a", json=call)).json()["result"]["status"][
+            "state"
+        ] == "completed"
+        assert (await http.post("/a2a", content=b"[" * 2**21)).status_code == 400
+    arrived = [[b64decode(p["source"]["value"]) for p in run.media] for run in world.agent.runs]
+    assert arrived == [sent, [large]]

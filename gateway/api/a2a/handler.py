@@ -21,14 +21,17 @@ from starlette.responses import JSONResponse, Response
 
 from gateway.api.a2a import messages
 from gateway.api.a2a.tasks import State, StoredTask, Update
-from gateway.api.endpoint import own_address, turns_of
+from gateway.api.a2a.uploads import Uploads, set_aside
+from gateway.api.endpoint import own_address, read_once, turns_of
 from gateway.api.errors import REFUSALS, explain
+from gateway.api.guard import replaying
 from gateway.api.turns import Turns, check_id
 from gateway.store.api_runs import agent_session
 
 _OPEN = (State.TASK_STATE_WORKING, State.TASK_STATE_INPUT_REQUIRED)
 _NOT_JSON_RPC = (-32700, -32600)
 _STOPPING_SECONDS = 10
+_LARGE_BYTES = 2**20
 
 
 def _is_our_fault(record: logging.LogRecord) -> bool:
@@ -44,7 +47,11 @@ for _name in ("a2a.server.routes.jsonrpc_dispatcher", "a2a.compat.v0_3.jsonrpc_a
 async def respond(request: Request) -> Response:
     turns = turns_of(request)
     agent = turns.agent_name(request.path_params.get("agent"))
-    handler = _Handler(turns, own_address(request), agent)
+    body, uploads = await read_once(request), Uploads()
+    if len(body) > _LARGE_BYTES:
+        body, uploads = await asyncio.to_thread(set_aside, body)
+    handler = _Handler(turns, own_address(request), agent, uploads)
+    request = Request(request.scope, replaying(body, request.receive))
     response = await JsonRpcDispatcher(handler, enable_v0_3_compat=True).handle_requests(request)
     if isinstance(response, JSONResponse) and b'"error"' in (body := bytes(response.body))[:100]:
         code = json.loads(body).get("error", {}).get("code")
@@ -53,10 +60,11 @@ async def respond(request: Request) -> Response:
 
 
 class _Handler(RequestHandler):
-    def __init__(self, turns: Turns, address: str, agent: str) -> None:
+    def __init__(self, turns: Turns, address: str, agent: str, uploads: Uploads) -> None:
         self._load = partial(StoredTask.load, turns, address)
         self._turns = turns
         self._agent = agent
+        self._uploads = uploads
 
     @validate_request_params
     async def on_message_send(
@@ -126,7 +134,7 @@ class _Handler(RequestHandler):
             messages.submission(message, session_id, self._agent),
             request_id=task_id,
             prompt=messages.prompt_of(message),
-            attachments=await asyncio.to_thread(messages.attachments_of, message),
+            attachments=await asyncio.to_thread(messages.attachments_of, message, self._uploads),
         )
         await self._turns.submit(asked)
         return await self._load(task_id)

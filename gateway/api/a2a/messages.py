@@ -8,6 +8,7 @@ from uuid import UUID
 from a2a import types
 
 from gateway.api.a2a.data import json_of
+from gateway.api.a2a.uploads import Uploads
 from gateway.api.errors import Refusal
 from gateway.api.mcp_a2a import decisions_from
 from runtime.answers import bare_word, read_verdict
@@ -42,11 +43,11 @@ def prompt_of(message: types.Message) -> str:
     return "\n\n".join(filter(None, texts))
 
 
-def attachments_of(message: types.Message) -> list[File | Link]:
+def attachments_of(message: types.Message, uploads: Uploads) -> list[File | Link]:
     found: list[File | Link] = []
     for number, part in enumerate(message.parts):
         if part.HasField("raw"):
-            found.append(File(part.filename, part.media_type, part.raw))
+            found.append(File(part.filename, part.media_type, uploads.get(part.raw, part.raw)))
         elif part.url.startswith("data:"):
             place = f"message.parts.{number}.url"
             found.append(attachment(place, part.filename, part.media_type, part.url))
@@ -58,7 +59,7 @@ def attachments_of(message: types.Message) -> list[File | Link]:
 def decisions_in(message: types.Message, pause: Sequence[Asked]) -> list[Decision]:
     data = [json_of(part.data) for part in message.parts if part.HasField("data")]
     match data:
-        case _ if attachments_of(message):
+        case _ if attachments_of(message, {}):
             raise InvalidAnswer("An answer cannot have files. Send them in a message of their own.")
         case [{"answers": dict(answers)}]:
             return decisions_from(answers, pause)

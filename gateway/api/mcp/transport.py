@@ -11,6 +11,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
+from gateway.api.endpoint import read_once
 from gateway.api.guard import replaying
 from gateway.api.mcp.tools import Tools
 from gateway.settings import MIB
@@ -51,14 +52,16 @@ class Transport:
 
     async def serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
-        body = await request.body()
+        body = await read_once(request)
         # Before 2026-07-28, elicitation needs the client's reply to come to the node that asked.
         has_session = self._is_only_node and (
             MCP_SESSION_ID_HEADER in request.headers or _offers_elicitation(body)
         )
         manager = self._stateful if has_session else self._stateless
+        receive = replaying(body, receive)
+        del body  # It may hold files, and the call may be long.
         await self._ready.wait()
-        await manager.handle_request(scope, replaying(body, receive), send)
+        await manager.handle_request(scope, receive, send)
 
     async def close(self) -> None:
         self._task.cancel()
