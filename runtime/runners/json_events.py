@@ -9,8 +9,9 @@ from pydantic_core import from_json
 
 from runtime.messages import Json, valid_unicode
 
-# The quick parser holds the interpreter throughout, for about 10 ms a megabyte.
+# The quick parser holds the interpreter throughout, for about 10 ms a megabyte of small values.
 _LARGE_BYTES = 500_000
+_MANY_VALUES = 20_000
 _SURROGATE = re.compile(rb"\\u[dD]")
 _RAW = re.compile(rb'\{\s*"type"\s*:\s*"RAW"')
 
@@ -21,8 +22,16 @@ class JsonEvents:
 
     async def read(self, data: bytes) -> Json:
         """An empty dict for what is no event, such as a closing `[DONE]`."""
-        if len(data) > _LARGE_BYTES:
-            return {} if _RAW.match(data) else await asyncio.to_thread(self._read_gently, data)
+        if len(data) <= _LARGE_BYTES:
+            return self._read_quickly(data)
+        return {} if _RAW.match(data) else await asyncio.to_thread(self._read_large, data)
+
+    def _read_large(self, data: bytes) -> Json:
+        # A file is one long string, which the quick parser reads in less time and memory.
+        has_many_values = data.count(b",") > _MANY_VALUES
+        return self._read_gently(data) if has_many_values else self._read_quickly(data)
+
+    def _read_quickly(self, data: bytes) -> Json:
         try:
             event = from_json(data)
         except ValueError:

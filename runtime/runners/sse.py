@@ -10,8 +10,7 @@ class SseParser:
 
     def __init__(self, event_bytes: int) -> None:
         self._event_bytes = event_bytes
-        self._line: list[bytes] = []
-        self._line_size = 0
+        self._line = bytearray()
         self._data: list[bytes] = []
         self._data_size = 0
         self._after_return = False
@@ -26,8 +25,7 @@ class SseParser:
         lines = chunk.split(b"\n")
         rest = lines.pop()
         if lines and self._line:
-            lines[0] = b"".join([*self._line, lines[0]])
-            self._line, self._line_size = [], 0
+            lines[0], self._line = b"".join([self._line, lines[0]]), bytearray()
         if lines and self._first_line:
             lines[0], self._first_line = lines[0].removeprefix(BOM_UTF8), False
         events = []
@@ -40,12 +38,10 @@ class SseParser:
                     break
                 events.append(b"\n".join(self._data))
                 self._data, self._data_size = [], 0
-        if rest:
-            self._line.append(rest)
-            self._line_size += len(rest)
+        self._line += rest
         return events
 
     def check_size(self) -> None:
         """Apart from `feed`, so that the events before an oversized one are not lost."""
-        if self._data_size + self._line_size > self._event_bytes:
+        if self._data_size + len(self._line) > self._event_bytes:
             raise RunFailure(Failure.TOO_LARGE, f"an event passed {self._event_bytes} bytes")
