@@ -10,6 +10,7 @@ from adapters.pool import Pool
 from gateway.agents import require_agent, runtime_for
 from gateway.config import Config
 from gateway.errors import OperatorError
+from gateway.logs import redact
 from runtime.agent import Agent
 from runtime.chat_service import ChatService
 from runtime.errors import Failure, RunFailure
@@ -58,7 +59,7 @@ async def _check(agent: Agent, service: ChatService, run: bool) -> Finding:
                 f"{subject} is ready, but turned the trial away: {failure}", is_note=True
             )
         fix = _FIXES.get(failure.code, "look in the agent's own log")
-        return Finding(f"{agent.name!r}: {failure}", fix)
+        return Finding(f"{agent.name!r}: {redact(failure.in_full)}", fix)
     except TimeoutError:
         return Finding(f"{subject} took over {_RUN_SECONDS} s", "look in the agent's own log")
     outcome = "a question" if reply.interrupts else f"{len(reply.text)} characters"

@@ -12,6 +12,7 @@ from gateway.logs import configure_logging
 from gateway.playground.stage import Stage, staged
 from gateway.playground.transcript import transcript
 from gateway.simulators.room import Room
+from gateway.terminal.escapes import printable
 
 
 async def say(platform: str, text: str, agent: Mapping[str, str]) -> None:
@@ -43,6 +44,8 @@ def _last_screen(chat: Text, console: Console) -> Text:
 def _require_answer(stage: Stage, platform: str, room: Room) -> None:
     failed = {"account": platform, "outcome": "failed"}
     if stage.gateway.metrics.registry.get_sample_value("threadline_runs_total", failed):
-        raise OperatorError("The agent's run failed.")
+        events = [each for each in stage.timeline.after(0) if each["kind"] == "event"]
+        cause = events[-1]["problem"] if events else ""
+        raise OperatorError(printable(f"The agent's run failed: {cause or 'see the log above'}"))
     if not room.answers:
         raise OperatorError("No answer arrived.")

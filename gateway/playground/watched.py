@@ -13,6 +13,7 @@ class WatchedRunner(Runner):
     def __init__(self, runner: Runner, timeline: Timeline) -> None:
         self.dialect = runner.dialect
         self.reports_tool_calls = runner.reports_tool_calls
+        self.keeps_progress = runner.keeps_progress
         self._runner = runner
         self._timeline = timeline
 
@@ -29,7 +30,7 @@ class WatchedRunner(Runner):
                         timeline.add_event(platform, event)
                     yield batch
         except RunFailure as failure:
-            timeline.add_event(platform, {"type": "RUN_ERROR", "message": str(failure)})
+            timeline.add_event(platform, {"type": "RUN_ERROR", "message": failure.in_full})
             raise
         finally:
             timeline.running[platform] -= 1

@@ -28,7 +28,8 @@ async def test_a_sound_gateway_passes_while_it_runs_and_starts_no_run(start, sim
     assert not failures(await threadline("doctor", "--run", **settings))
     assert len(world.agent.runs) == 1
     world.agent.will({"type": "RUN_ERROR", "message": "no model"})
-    assert len(failures(await threadline("doctor", "--run", **settings))) == 1
+    [failure] = failures(await threadline("doctor", "--run", **settings))
+    assert "no model" in failure
 
 
 async def test_every_problem_is_told_at_once_with_no_secret(simulate, agent, threadline, folder):

@@ -37,6 +37,12 @@ def test_the_examples_values_are_the_defaults():
     assert not any(is_on(platform, values) for platform in platforms().values())
 
 
+def test_the_example_describes_each_gateway_setting_as_its_errors_do():
+    example = (ROOT / ".env.example").read_text().lower()
+    for name, field in Settings.model_fields.items():
+        assert f"## {field.description}\n# {GATEWAY.name(name)}=".lower() in example
+
+
 def test_the_settings_page_names_every_gateway_setting_once_with_its_default():
     expected = [name for name in setting_names() if name.startswith(("THREADLINE_", "NGROK_"))]
     listed = rows((ROOT / "docs/settings.md").read_text())

@@ -32,14 +32,20 @@ def test_other_programs_variables_get_no_warning():
     assert not warnings("SLACK_WEBHOOK_URL", "THREADLINE_PORT", "THREADLINE_SERVICE_HOST")
 
 
-@pytest.mark.parametrize("value", ["?", "-1", "[]"])
+@pytest.mark.parametrize("value", ["?", "-1", "[]", "http://a:port/"])
 def test_no_complaint_is_in_the_validators_own_words(value):
     with pytest.raises(ConfigError) as raised:
         GATEWAY.load(dict.fromkeys(GATEWAY.names(), value))
     for line in str(raised.value).splitlines():
         name, cause = line.split(": ", 1)
         assert name in GATEWAY.names() and cause.startswith(("must ", "unknown value. "))
-        assert "parse" not in cause and "table" not in cause
+        assert not any(word in cause for word in ("parse", "cast", "table"))
+
+
+@pytest.mark.parametrize("token", ["Bearer abc", "“abc”", "ab c"])
+def test_a_token_that_was_pasted_with_more_is_refused(token):
+    names = {name for name in GATEWAY.names() if name.endswith("_TOKEN")}
+    assert GATEWAY.faults(dict.fromkeys(names, token)).keys() == names
 
 
 def test_a_tilde_in_a_path_is_the_home_folder(folder, monkeypatch):

@@ -2,10 +2,8 @@ import asyncio
 
 import aiohttp
 import pytest
-from typer.testing import CliRunner
 
-from gateway.cli import app
-from gateway.errors import OperatorError
+from tests.onboarding.support import invoke
 
 
 @pytest.fixture
@@ -15,12 +13,8 @@ def threadline(tmp_path, monkeypatch):
 
     async def run(world, *arguments):
         environment = {"THREADLINE_DATA_DIR": str(world.folder), **world.settings}
-        result = await asyncio.to_thread(CliRunner().invoke, app, arguments, env=environment)
-        if isinstance(result.exception, OperatorError):
-            return 1, f"{result.output}{result.exception}"
-        if result.exception and not isinstance(result.exception, SystemExit):
-            raise result.exception
-        return result.exit_code, result.output
+        outcome = await asyncio.to_thread(invoke, *arguments, **environment)
+        return outcome.code, outcome.text
 
     return run
 

@@ -44,7 +44,7 @@ async def test_control_characters_cannot_reach_the_terminal(chat):
 
 
 async def test_a_failed_run_is_an_error_after_the_chat(chat, capsys):
-    with pytest.raises(OperatorError, match="run failed"):
+    with pytest.raises(OperatorError, match="run failed: the demo agent failed on purpose"):
         await chat("webex", "fail")
     assert "This answer was cut off." in capsys.readouterr().out
 
