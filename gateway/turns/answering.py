@@ -85,7 +85,7 @@ class Answering:
             await _say_sorry(self._line)
             raise Failed(f"undeliverable: {self._undeliverable}")
         if ending.outcome == "failed" and ending.failure != Failure.HALTED:
-            raise Failed(f"{ending.message[:500]} ({ending.failure})", redo=_FROM_THE_RUN_ON)
+            raise Failed(f"{ending.message} ({ending.failure})", redo=_FROM_THE_RUN_ON)
 
     async def _deliver(self) -> None:
         try:
