@@ -4,6 +4,7 @@ import logging
 from contextlib import suppress
 
 from adapters.contract.errors import (
+    Conflict,
     OutcomeUnknown,
     Permanent,
     PlatformError,
@@ -20,6 +21,7 @@ _CALLS = "calls"
 # The only values of the `reason` label, the most specific first. The log has the details.
 _REASONS: dict[type[Exception], str] = {
     Unauthorized: "credentials refused",
+    Conflict: "conflict",
     Throttled: "throttled",
     ServerFault: "server error",
     OutcomeUnknown: "no response",
@@ -71,6 +73,4 @@ class Health:
 
 
 def _reason_for(error: Exception) -> str:
-    if isinstance(error, Wait) and str(error).startswith("HTTP 409"):
-        return "conflict"
     return next(reason for kind, reason in _REASONS.items() if isinstance(error, kind))

@@ -29,6 +29,10 @@ class Unauthorized(Wait):
     """The account's credentials are refused. Its answers wait, and its health shows why."""
 
 
+class Conflict(Wait):
+    """Another program, or another way of receiving, has the account."""
+
+
 class OutcomeUnknown(PlatformError):
     """The call may have taken effect: it was sent, and no response came."""
 

@@ -1,6 +1,6 @@
 """Fetch updates with `getUpdates`, where there is no public address."""
 
-from adapters.contract.errors import PlatformError, ServerFault, Wait
+from adapters.contract.errors import Conflict, PlatformError, ServerFault
 from adapters.telegram.api import BotApi, Refusal
 from adapters.telegram.receiving import Receiver
 from adapters.telegram.updates import KINDS
@@ -38,5 +38,9 @@ def _conflict(refusal: Refusal) -> PlatformError | None:
     if refusal.status != 409:
         return None
     if refusal.says("webhook"):
-        return Wait(f"HTTP 409 conflict: this bot has a webhook; {REMOVE_WEBHOOK}", scope=_SCOPE)
-    return Wait("HTTP 409 conflict: another program polls with this token; stop it", scope=_SCOPE)
+        return Conflict(
+            f"HTTP 409 conflict: this bot has a webhook; {REMOVE_WEBHOOK}", scope=_SCOPE
+        )
+    return Conflict(
+        "HTTP 409 conflict: another program polls with this token; stop it", scope=_SCOPE
+    )

@@ -1,6 +1,5 @@
 """What stands before every API route: the token, the body limit and the shape of errors."""
 
-import hmac
 from typing import Any
 
 from pydantic import ValidationError
@@ -14,16 +13,10 @@ from starlette.websockets import WebSocket
 
 from gateway.api.endpoint import refused
 from gateway.api.errors import REFUSALS, explain
+from gateway.bearer import bears
 from gateway.settings import MIB, Settings
 from gateway.webhooks import read_body
 from runtime.wire.kernel_replies import error_body
-
-
-def is_token(settings: Settings, given: str) -> bool:
-    token = settings.api_token
-    return token is not None and hmac.compare_digest(
-        given.encode(errors="replace"), token.get_secret_value().encode()
-    )
 
 
 class Guarded(BaseRoute):
@@ -55,11 +48,8 @@ class Guarded(BaseRoute):
                 await _refusal(error)(scope, receive, send)
 
     def _admits(self, connection: HTTPConnection, *, is_socket: bool) -> bool:
-        scheme, _, given = connection.headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer":
-            # A browser cannot put a header on a WebSocket.
-            given = connection.query_params.get("token", "") if is_socket else ""
-        return is_token(self._settings, given.strip())
+        in_query = connection.query_params.get("token", "") if is_socket else ""
+        return bears(self._settings.api_token, connection.headers, in_query)
 
     async def _within_limit(self, scope: Scope, receive: Receive) -> Receive:
         limit = int(self._settings.max_api_body_mib * MIB)

@@ -15,11 +15,11 @@ from botocore.exceptions import BotoCoreError, ClientError
 from pydantic import BaseModel
 from pydantic_core import to_json
 
-from gateway.api.guard import is_token
 from gateway.api.socket_frames import Mode, accept, frames, mode_of
 from gateway.api.turns import Turns
 from gateway.aws.client import AwsClient, error_code
 from gateway.backoff import backoff
+from gateway.bearer import bears
 from gateway.queue.job import Failed, Handler, Job
 from gateway.store import memory
 from gateway.store.api_runs import ACCOUNT, ApiRun
@@ -79,9 +79,7 @@ async def _receive(gateway: "Gateway", event: dict[str, Any]) -> int:
     if request["eventType"] == "CONNECT":
         query = event.get("queryStringParameters") or {}
         headers = {name.lower(): value for name, value in (event.get("headers") or {}).items()}
-        scheme, _, token = headers.get("authorization", "").partition(" ")
-        token = token if scheme.lower() == "bearer" else query.get("token", "")
-        if not is_token(gateway.settings, token.strip()):
+        if not bears(gateway.settings.api_token, headers, query.get("token", "")):
             return 401
         asked = mode_of(gateway.settings, query.get("mode"))
         await database.run(lambda sql: memory.remember(sql, "", key, asked, _CONNECTION_SECONDS))

@@ -1,11 +1,9 @@
 """`/healthz`, `/readyz` and `/metrics`."""
 
 import asyncio
-import hmac
 import logging
 import time
 from contextlib import suppress
-from functools import partial
 
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
@@ -13,6 +11,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
+from gateway.bearer import bears
 from gateway.node import Gateway
 from gateway.operations.store_metrics import StoreMetrics
 from gateway.settings import Settings
@@ -32,8 +31,8 @@ def routes(settings: Settings) -> list[Route]:
         Route("/health", _alive),
         Route("/readyz", _Readiness().respond),
     ]
-    if token := settings.metrics_token:
-        probes.append(Route("/metrics", partial(_metrics, token.get_secret_value())))
+    if settings.metrics_token:
+        probes.append(Route("/metrics", _metrics))
     return probes
 
 
@@ -95,13 +94,12 @@ def _write_and_look(sql: Transaction) -> bool:
     return overdue.first() is not None
 
 
-async def _metrics(token: str, request: Request) -> Response:
-    scheme, _, given = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not hmac.compare_digest(given.encode(), token.encode()):
+async def _metrics(request: Request) -> Response:
+    gateway: Gateway = request.app.state.gateway
+    if not bears(gateway.settings.metrics_token, request.headers):
         raise HTTPException(
             401, "Send THREADLINE_METRICS_TOKEN as a bearer token.", {"WWW-Authenticate": "Bearer"}
         )
-    gateway: Gateway = request.app.state.gateway
     body = await asyncio.to_thread(generate_latest, gateway.metrics.registry)
     # The process's own figures matter most when the store's cannot be had.
     with suppress(StoreUnavailable, TimeoutError):
