@@ -9,15 +9,35 @@ import selectors
 import time
 
 _real_time, _real_monotonic = time.time, time.monotonic
+# Every test starts from the same reading, so its timers fall in the same order on any machine.
+_UPTIME = 1000.0
+_TICK = 1e-6
+# A real clock moves while tasks keep each other awake, and code may count on that.
+_ROUNDS_A_TICK = 1000
+_current = None
+
+
+# A library that is first imported in a test may keep these two, so they must outlast its loop.
+def _time():
+    return clock.epoch + clock.elapsed if (clock := _current) else _real_time()
+
+
+def _monotonic():
+    return _UPTIME + clock.elapsed if (clock := _current) else _real_monotonic()
 
 
 class _JumpingSelector(selectors.DefaultSelector):
     def __init__(self):
         super().__init__()
+        self.epoch = float(int(_real_time()))
         self.elapsed = 0.0
         self.busy_threads = 0
+        self._rounds = 0
 
     def select(self, timeout=None):
+        self._rounds += 1
+        if self._rounds % _ROUNDS_A_TICK == 0:
+            self.elapsed += _TICK
         if timeout == 0:
             return super().select(0)
         if timeout is None or self.busy_threads:
@@ -25,17 +45,17 @@ class _JumpingSelector(selectors.DefaultSelector):
         # A long jump first gives the kernel a moment to hand over what is in flight.
         ready = super().select(0.002 if timeout > 0.2 else 0)
         if not ready:
-            self.elapsed += timeout + 1e-6
+            self.elapsed += timeout + _TICK
+            self._rounds = 0
         return ready
 
 
 class VirtualTimeLoop(asyncio.SelectorEventLoop):
     def __init__(self):
-        self._clock = clock = _JumpingSelector()
-        wall, monotonic = _real_time(), _real_monotonic()
-        time.time = lambda: wall + clock.elapsed
-        time.monotonic = lambda: monotonic + clock.elapsed
-        super().__init__(clock)
+        global _current
+        self._clock = _current = _JumpingSelector()
+        time.time, time.monotonic = _time, _monotonic
+        super().__init__(self._clock)
 
     def run_in_executor(self, executor, func, *args):
         """The clock stands still while a thread works."""
@@ -48,8 +68,11 @@ class VirtualTimeLoop(asyncio.SelectorEventLoop):
         self._clock.busy_threads -= 1
 
     def close(self):
+        global _current
         super().close()
-        time.time, time.monotonic = _real_time, _real_monotonic
+        if _current is self._clock:
+            _current = None
+            time.time, time.monotonic = _real_time, _real_monotonic
 
 
 async def leap(seconds):
