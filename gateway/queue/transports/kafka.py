@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import AsyncGenerator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -87,13 +87,14 @@ class KafkaTransport(base.Transport):
                 messages = await loop.run_in_executor(thread, reader.poll)
                 yield [reader.deliver(message) for message in messages]
         finally:
-            reader.closed = True
-            closing = loop.run_in_executor(thread, reader.consumer.close)
+            closing = loop.run_in_executor(thread, reader.close)
             thread.shutdown(wait=False)
             await closing
 
     async def close(self) -> None:
         self._producer.purge()
+        # Left to the garbage collector, its threads would be waited for on the event loop.
+        await asyncio.to_thread(self._producer.close)
 
     def _find_or_create_topic(self) -> None:
         self._producer.poll(0)
@@ -112,24 +113,32 @@ class KafkaTransport(base.Transport):
 
 
 class _Reader:
-    """Messages end in any order, and a partition's offset moves up to the oldest that has not."""
+    """Messages end in any order, and a partition's offset moves up to the oldest that has not.
+
+    Only the thread that polls may call the consumer: any other call waits for the poll to end.
+    """
 
     def __init__(self, transport: KafkaTransport, config: dict[str, Any]) -> None:
         self.transport = transport
-        self.closed = False
-        self.consumer = Consumer(config)
-        self.consumer.subscribe([transport.topic])
+        self._consumer = Consumer(config)
+        self._consumer.subscribe([transport.topic])
         self._open: dict[int, list[int]] = defaultdict(list)
         self._next: dict[int, int] = {}
+        self._reached: deque[TopicPartition] = deque()
 
     def poll(self) -> list[Any]:
-        first = self.consumer.poll(1)
-        messages = [] if first is None else [first, *self.consumer.consume(base.BATCH - 1, 0)]
+        self._store_offsets()
+        first = self._consumer.poll(1)
+        messages = [] if first is None else [first, *self._consumer.consume(base.BATCH - 1, 0)]
         for error in filter(None, (message.error() for message in messages)):
             # The client gets over the others by itself.
             if error.fatal() or "AUTHORIZATION" in error.name():
                 raise ConnectionError(error.str())
         return [message for message in messages if not message.error()]
+
+    def close(self) -> None:
+        self._store_offsets()
+        self._consumer.close()
 
     def deliver(self, message: Any) -> "KafkaDelivery":
         self._open[message.partition()].append(message.offset())
@@ -139,11 +148,13 @@ class _Reader:
     def finish(self, partition: int, offset: int) -> None:
         self._open[partition].remove(offset)
         resume_at = min(self._open[partition], default=self._next[partition])
-        # If the partition has gone to another node, that one gets the message again.
-        with suppress(KafkaException):
-            if not self.closed:
-                position = TopicPartition(self.transport.topic, partition, resume_at)
-                self.consumer.store_offsets(offsets=[position])
+        self._reached.append(TopicPartition(self.transport.topic, partition, resume_at))
+
+    def _store_offsets(self) -> None:
+        while self._reached:
+            # If the partition has gone to another node, that one gets the message again.
+            with suppress(KafkaException):
+                self._consumer.store_offsets(offsets=[self._reached.popleft()])
 
 
 class KafkaDelivery(base.Delivery):
