@@ -53,7 +53,7 @@ async def join(start):
         async def join_world(world, **settings):
             node = World(world.folder, world.sims.values(), world.settings | settings)
             node.agent = world.agent
-            nodes.push_async_callback(node.stop)
+            nodes.push_async_exit(node)
             await node.start()
             return node
 

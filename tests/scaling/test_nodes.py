@@ -185,11 +185,12 @@ async def test_one_node_polls_and_another_takes_its_place(start, join, shared):
 
 async def test_a_draining_node_finishes_its_reply_and_hands_over_the_rest(start, join, shared):
     world = await start("slack", **shared)
-    other = await join(world)
-    route_to(world)
     world.agent.will(text(numbered(20), pause=0.3))
     await world.sim.say(room := world.sim.room(), "first")
     await until(lambda: room.text)
+    # Only now, since any node may win a new conversation.
+    other = await join(world)
+    route_to(world)
     stopping = asyncio.create_task(world.stop())
     await asyncio.sleep(0.1)
     await world.sim.say(room, "second")
@@ -204,10 +205,11 @@ async def test_a_draining_node_finishes_its_reply_and_hands_over_the_rest(start,
 
 async def test_nodes_share_one_count_of_attempts(start, join, shared):
     world = await start("slack", **shared)
-    other, poisoned = await join(world), Poisoned()
-    for node in (world, other):
-        node.gateway.workers.handlers["poison"] = poisoned
+    world.gateway.workers.handlers["poison"] = poisoned = Poisoned()
     await world.gateway.workers.add(NewJob("slack", "key", "lane", "poison", ""))
+    await until(lambda: poisoned.seen)
+    other = await join(world)
+    other.gateway.workers.handlers["poison"] = poisoned
     await until(lambda: poisoned.seen == [1, 2])
     with cut_off(world):
         await until(lambda: "sorry" in poisoned.seen)

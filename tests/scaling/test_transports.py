@@ -1,9 +1,8 @@
 """The transport suite: every test runs on NATS JetStream, on SQS and on Kafka."""
 
 import asyncio
-import signal
 import time
-from contextlib import aclosing
+from contextlib import aclosing, closing
 
 import aiohttp
 import pytest
@@ -93,16 +92,35 @@ async def test_a_message_comes_again_until_it_is_acknowledged(queue_url):
     assert [first.lane, second.lane, third.lane] == [lane] * 3
 
 
+async def test_kafka_commits_no_further_than_its_oldest_open_message(kafka):
+    from confluent_kafka import Consumer, TopicPartition
+
+    transport = open_transport(Settings(database_url="postgresql://", queue_url=kafka.new_url()))
+    await transport.prepare()
+    for _ in range(3):
+        await transport.publish("lane")
+    deliveries = []
+    async with aclosing(transport.receive()) as batches:
+        while len(deliveries) < 3:
+            deliveries += await anext(batches)
+        await deliveries[2].acknowledge()
+        await deliveries[0].acknowledge()
+    await transport.close()
+
+    group = {"bootstrap.servers": f"127.0.0.1:{kafka.port}", "group.id": transport.topic}
+    with closing(Consumer(group)) as onlooker:
+        partitions = onlooker.list_topics(transport.topic, 30).topics[transport.topic].partitions
+        places = onlooker.committed([TopicPartition(transport.topic, n) for n in partitions], 30)
+    assert [place.offset for place in places if place.offset >= 0] == [1]
+
+
 async def test_without_the_broker_a_node_says_503_and_then_recovers(start, cluster, server):
     world = await start("slack", **cluster)
     await until(lambda: not world.gateway.broker_problem())
-    server.process.send_signal(signal.SIGSTOP)
-    try:
+    with server.paused():
         refused = await world.sim.say(room := world.sim.room(), "hello")
         async with aiohttp.request("GET", f"{world.url}/readyz") as response:
             assert (refused.status, response.status) == (503, 503)
-    finally:
-        server.process.send_signal(signal.SIGCONT)
     await until(lambda: not world.gateway.broker_problem())
     assert (await world.sim.deliver(refused)).status == 200
     await world.settle()

@@ -7,6 +7,8 @@ import uuid
 
 from aiohttp import web
 
+from tests.support.ports import Port
+
 
 def text(content, *, pause=0.0, size=None):
     """Steps that write one assistant message, a word (or `size` characters) at a time."""
@@ -100,7 +102,6 @@ class ScriptedAgent:
     def __init__(self):
         self.runs = []
         self._planned = []
-        self._port = 0
         self.script = lambda run: text(f"You said: {run.text}")
 
     def will(self, *steps):
@@ -153,16 +154,17 @@ class ScriptedAgent:
             app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1
         )
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", self._port, backlog=1024).start()
-        self._port = self._runner.addresses[0][1]
-        self.url = f"http://127.0.0.1:{self._port}/"
+        await web.TCPSite(self._runner, "127.0.0.1", self._port.number, backlog=1024).start()
 
     async def go_down(self):
         await self._runner.cleanup()
 
     async def __aenter__(self):
+        self._port = Port()
+        self.url = f"http://127.0.0.1:{self._port.number}/"
         await self.come_up()
         return self
 
     async def __aexit__(self, *_):
         await self.go_down()
+        self._port.release()

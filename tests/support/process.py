@@ -3,13 +3,14 @@
 import asyncio
 import os
 import signal
-import socket
 import sys
 import time
 from contextlib import suppress
 from pathlib import Path
 
 import aiohttp
+
+from tests.support.ports import Port
 
 _ROOT = Path(__file__).parents[2]
 
@@ -45,11 +46,8 @@ class GatewayProcess:
         self.process = None
         self._arguments = arguments
         self._log = bytearray()
-        # Bound but not listening, so that nothing else is given the port between two lives.
-        self._place = socket.socket()
-        self._place.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        self._place.bind(("127.0.0.1", 0))
-        self.port = self._place.getsockname()[1]
+        self._port = Port()
+        self.port = self._port.number
         self.url = f"http://127.0.0.1:{self.port}"
 
     @property
@@ -97,7 +95,7 @@ class GatewayProcess:
     async def close(self):
         if self.process:
             await self.end()
-        self._place.close()
+        self._port.release()
 
     async def _read(self, output):
         while chunk := await output.read(2**16):

@@ -10,9 +10,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
+
+from tests.support.ports import Port
 
 PASSWORD = "correct-horse"
 
@@ -45,11 +47,8 @@ class Server:
 
     def __enter__(self):
         self.folder = Path(tempfile.mkdtemp(prefix="threadline-server-"))
-        # Bound but not listening, so that nothing else is given the port between two lives.
-        self._place = socket.socket()
-        self._place.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        self._place.bind(("127.0.0.1", 0))
-        self.port = self._place.getsockname()[1]
+        self._port = Port()
+        self.port = self._port.number
         try:
             self.install()
             self.start()
@@ -60,7 +59,7 @@ class Server:
 
     def __exit__(self, *_):
         self.stop()
-        self._place.close()
+        self._port.release()
         shutil.rmtree(self.folder)
 
     def install(self):
@@ -91,6 +90,15 @@ class Server:
         self.stop()
         time.sleep(seconds)
         self.start()
+
+    @contextmanager
+    def paused(self):
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitpid(self.process.pid, os.WUNTRACED)  # Until then, some of its threads may go on.
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def new_name(self):
         return f"test{next(self._numbers)}"

@@ -9,6 +9,7 @@ from gateway.app import create_app
 from gateway.server import serving
 from gateway.simulators import simulator_for
 from tests.support.agent import ScriptedAgent
+from tests.support.ports import Port
 
 
 class World:
@@ -28,7 +29,8 @@ class World:
         self.gateway = None
         self._servers = AsyncExitStack()
         self._serving = AsyncExitStack()
-        self._port = 0
+        self._port = Port()
+        self._servers.callback(self._port.release)
 
     def environment(self):
         values = {"THREADLINE_AGENT_URL": self.agent.url, "THREADLINE_DATA_DIR": str(self.folder)}
@@ -37,9 +39,8 @@ class World:
         return {name: value for name, value in (values | self.settings).items() if value}
 
     async def start(self):
-        listener = socket.create_server(("127.0.0.1", self._port), backlog=1024)
-        self._port = listener.getsockname()[1]
-        self.url = f"http://127.0.0.1:{self._port}"
+        listener = socket.create_server(("127.0.0.1", self._port.number), backlog=1024)
+        self.url = f"http://127.0.0.1:{self._port.number}"
         for name, simulator in self.sims.items():
             simulator.webhook_url = f"{self.url}/webhooks/{name}"
         self._serving.callback(listener.close)
@@ -83,5 +84,5 @@ class World:
         return self
 
     async def __aexit__(self, *_):
-        await self.stop()
-        await self._servers.aclose()
+        async with self._servers:
+            await self.stop()
