@@ -1,12 +1,15 @@
 PYTHON ?= python3
 
+# uv compiles nothing, so with this set every process would compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint bench chaos
 
 demo: .venv/core
 	.venv/bin/threadline demo
 
 test: .venv/dev
-	.venv/bin/pytest -q -n auto --dist worksteal
+	PYTHONHASHSEED=0 .venv/bin/pytest -q -n auto --dist worksteal
 
 lint: .venv/dev
 	.venv/bin/ruff check .
