@@ -32,8 +32,8 @@ class Presentation(BaseModel):
     """The key of the event that gave the latest of them."""
     drawn_step: int | None = None
     """The step whose prompt is in the chat."""
-    holds_answer: bool = False
-    """The agent's answer went out in the prompt's message."""
+    holds_answer: bool | None = None
+    """Whether the agent's answer went out in the prompt's message. None until that is tried."""
     message_id: str = ""
     sending_since: float = 0
     shown_at: float = 0

@@ -44,12 +44,17 @@ class Presenter:
     async def show_with(self, prompter: Prompter, pending: Sequence[Asking], answer: str) -> bool:
         """Send `answer` and the first prompt as one message. False if they must go apart."""
         asking, prompt = self.due(pending)[0]
-        if asking.shown.drawn_step is None and len(answer) <= prompter.max_text:
+        shown = asking.shown
+        is_untried = shown.drawn_step is None and shown.holds_answer is None
+        if is_untried and len(answer) <= prompter.max_text:
             prompt = replace(prompt, lead=render(answer, self._chat.formats[0].markup))
-            if fits(prompt, prompter.max_text) and await self._draw(prompter, asking, prompt):
-                asking.shown.holds_answer = True
+            fitting = fits(prompt, prompter.max_text)
+            shown.holds_answer = fitting and await self._draw(prompter, asking, prompt)
+            if shown.holds_answer:
                 await self.mark_shown(asking)
-        return asking.shown.holds_answer
+            else:  # By a later attempt, the answer may be out on its own.
+                await asking.save(self._line.account)
+        return bool(shown.holds_answer)
 
     async def mark_shown(self, asking: Asking) -> None:
         shown = asking.shown

@@ -37,3 +37,16 @@ async def test_a_restart_under_their_send_repeats_neither(start):
     await world.restart()
     await world.settle()
     assert len(sends(world.sim)) == 1
+
+
+async def test_once_refused_together_they_stay_apart_after_a_restart(start):
+    world = await start("whatsapp", THREADLINE_GRACE_SECONDS="0")
+    world.sim.faults += [Fault("too_long"), Fault("slow", seconds=20)]
+    world.agent.will(text("I found three files."), approval())
+    room = world.sim.room()
+    await world.sim.say(room, "clean up")
+    await until(lambda: room.answers)
+    await world.restart()
+    await world.settle()
+    assert room.text.count("I found three files.") == 1
+    assert labels(room.answers[-1]) == ["Approve", "Deny"]
