@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,7 +9,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr
 
-from adapters.contract.settings import SecureUrl
+from adapters.contract.settings import SecureUrl, Token
 
 MIB = 2**20
 
@@ -21,12 +20,6 @@ def _http_url(url: str) -> str:
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
             return url
     raise ValueError("must be a whole address that starts with http:// or https://")
-
-
-def _bare_token(token: SecretStr) -> SecretStr:
-    if not re.fullmatch("[!-~]+", token.get_secret_value()):
-        raise ValueError('must be the token alone, with no "Bearer", spaces or curly quotes')
-    return token
 
 
 def _json_object(value: object) -> object:
@@ -42,7 +35,6 @@ def _lower(value: object) -> object:
 
 
 HttpUrl = Annotated[str, AfterValidator(_http_url)]
-BearerToken = Annotated[SecretStr, AfterValidator(_bare_token)]
 AnyCase = BeforeValidator(_lower)
 AgentProtocol = Annotated[Literal["agui", "caipe", "agent-kernel"], AnyCase]
 AgentHistory = Annotated[Literal["all", "new"], AnyCase]
@@ -59,7 +51,7 @@ class Settings(BaseModel):
     agent_url: HttpUrl | None = Field(
         None, description="the agent's AG-UI endpoint, such as http://localhost:9000/"
     )
-    agent_token: BearerToken | None = Field(None, description="a bearer token for the agent")
+    agent_token: Token | None = Field(None, description="a bearer token for the agent")
     agent_headers: Annotated[dict[str, SecretStr], BeforeValidator(_json_object)] = Field(
         {}, description='other headers for the agent, such as {"X-Api-Key": "..."}'
     )
@@ -104,10 +96,10 @@ class Settings(BaseModel):
     log_format: Annotated[Literal["text", "json"], AnyCase] = Field(
         "text", description="the log's format: text or json"
     )
-    api_token: BearerToken | None = Field(
+    api_token: Token | None = Field(
         None, description="the bearer token of the HTTP API, which is off without one"
     )
-    metrics_token: BearerToken | None = Field(
+    metrics_token: Token | None = Field(
         None, description="the bearer token of /metrics, which is off without one"
     )
     execution_mode: Annotated[Literal["rest_sync", "rest_async", "async", "stream"], AnyCase] = (

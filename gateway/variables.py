@@ -29,8 +29,7 @@ class Variables(Generic[ModelT]):
         return [self.name(field) for field in self.model.model_fields]
 
     def is_secret(self, field: str) -> bool:
-        annotation = self.model.model_fields[field].annotation
-        return SecretStr in (annotation, *get_args(annotation))
+        return _holds_secret(self.model.model_fields[field].annotation)
 
     def values(self, environment: Mapping[str, str]) -> dict[str, str]:
         """Those that are set, by field."""
@@ -70,6 +69,10 @@ class Variables(Generic[ModelT]):
         state = " is not set" if problem["type"] == "missing" else f": {cause_of(problem)}"
         description = self.model.model_fields[field].description
         return f"{self.name(field)}{with_full_stop(state)} It is {description}."
+
+
+def _holds_secret(annotation: object) -> bool:
+    return annotation is SecretStr or any(map(_holds_secret, get_args(annotation)))
 
 
 GATEWAY = Variables(Settings, "THREADLINE_")

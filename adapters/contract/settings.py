@@ -49,17 +49,15 @@ def _split_list(value: object) -> object:
     return value.replace(",", " ").split()
 
 
-def _one_word(token: SecretStr | None) -> SecretStr | None:
-    if token is not None and not re.fullmatch(r"[!-~]+", token.get_secret_value()):
-        raise ValueError('must be the token alone: one word, with no spaces or "Bearer"')
+def _one_word(token: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!-~]+", token.get_secret_value()):
+        raise ValueError('must be the token alone, with no "Bearer", spaces or curly quotes')
     return token
 
 
 SecureUrl = Annotated[str, AfterValidator(_secure_url)]
 Token = Annotated[SecretStr, AfterValidator(_one_word)]
 """A secret that goes into a header."""
-OptionalToken = Annotated[SecretStr | None, AfterValidator(_one_word)]
-"""Not `Token | None`, in which the gateway would not see that the field is a secret."""
 Words = Annotated[tuple[str, ...], BeforeValidator(_split_list)]
 """A list written with commas or spaces."""
 

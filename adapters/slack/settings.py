@@ -7,7 +7,6 @@ from pydantic import Field, model_validator
 from adapters.contract.settings import (
     FOR_WEBHOOK,
     AccountSettings,
-    OptionalToken,
     SecureUrl,
     Token,
     Words,
@@ -21,12 +20,12 @@ class SlackSettings(AccountSettings):
         description="the Bot User OAuth Token (xoxb-...), under OAuth & Permissions "
         "at https://api.slack.com/apps"
     )
-    signing_secret: OptionalToken = Field(
+    signing_secret: Token | None = Field(
         None,
         description="for webhooks: the Signing Secret, under the app's Basic Information",
         json_schema_extra=FOR_WEBHOOK,
     )
-    app_token: OptionalToken = Field(
+    app_token: Token | None = Field(
         None,
         description="for Socket Mode, which needs no public address: an App-Level Token (xapp-...) "
         "with connections:write, under the app's Basic Information",

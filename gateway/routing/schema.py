@@ -6,7 +6,8 @@ from typing import Annotated, Any, Self
 from pydantic import Field, SecretStr, model_validator
 
 from adapters.contract.inbound import Conversation
-from gateway.settings import AgentHistory, AgentProtocol, BearerToken
+from adapters.contract.settings import Token
+from gateway.settings import AgentHistory, AgentProtocol
 from runtime.access import is_listed, permits
 from runtime.builtin_hooks.settings import HookSettings
 from runtime.configured.settings import ConfiguredSettings
@@ -31,7 +32,7 @@ class AgentSpec(Table):
 
 class RemoteAgent(AgentSpec):
     url: Address
-    token: BearerToken | None = None
+    token: Token | None = None
     headers: dict[str, SecretStr] = Field(default_factory=dict)
     protocol: AgentProtocol = "agui"
     id: str | None = None

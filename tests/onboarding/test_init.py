@@ -38,6 +38,18 @@ async def test_init_then_serve_answers_the_first_telegram_message(simulate, agen
     assert not [call for call in sim.calls if call.name in ("setWebhook", "deleteWebhook")]
 
 
+async def test_the_agents_token_is_never_shown(agent, spawn):
+    ENV.write_text("THREADLINE_AGENT_TOKEN=saved-token\n")
+    init = await spawn("init", "--agent-url", f"{agent.url}nowhere")
+    await init.answer("THREADLINE_AGENT_PROTOCOL")
+    await init.answer("THREADLINE_AGENT_TOKEN", "typed-token")
+    await init.answer("Which ones")
+    assert await init.ended() == 0
+    assert written()["THREADLINE_AGENT_TOKEN"] == "typed-token"
+    assert "saved-token" not in init.text
+    assert "typed-token" not in init.text
+
+
 async def test_ctrl_c_at_a_prompt_keeps_a_finished_consent(simulate, agent, spawn):
     sim = await simulate("gmail")
     values = sim.environment()

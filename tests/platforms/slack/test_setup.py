@@ -65,7 +65,7 @@ async def test_registering_says_where_to_paste_the_address(sim, pool):
 def test_settings_need_a_way_to_receive():
     with pytest.raises(ValidationError, match=r"SLACK_SIGNING_SECRET.*SLACK_APP_TOKEN"):
         SlackSettings(bot_token="xoxb-1")
-    with pytest.raises(ValidationError, match="one word"):
+    with pytest.raises(ValidationError, match="token alone"):
         SlackSettings(bot_token="Bearer xoxb-1", signing_secret="s")
 
 
