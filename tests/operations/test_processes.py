@@ -1,6 +1,7 @@
 """What only a real process can show: signals, locks and a disk that takes no more."""
 
 import asyncio
+import math
 import re
 import resource
 import shutil
@@ -12,6 +13,7 @@ from types import SimpleNamespace
 import pytest
 
 from gateway.simulators import simulator_for
+from gateway.simulators.simulator import Fault
 from tests.support.agent import ScriptedAgent, text
 from tests.support.clock import until
 from tests.support.process import GatewayProcess, command
@@ -79,6 +81,48 @@ async def test_sigterm_lets_the_reply_finish_and_leaves_the_rest(world):
     await gateway.start()
     await until(lambda: later.text == "You said: second")
     assert len(world.agent.runs) == 2
+
+
+async def test_a_message_that_kills_the_process_three_times_ends_in_a_dead_letter(world):
+    gateway, room, usual = world.gateway, world.room, world.agent.script
+
+    def deadly(run):
+        gateway.process.kill()
+        yield 600
+
+    world.agent.script = lambda run: deadly(run) if run.text == "poison" else usual(run)
+    await world.sim.say(room, "poison")
+    for _ in range(3):
+        await until(lambda: gateway.process.returncode is not None)
+        await gateway.end()
+        await gateway.launch()
+    await gateway.listening()
+    await world.sim.say(room, "next")
+    await until(lambda: "You said: next" in room.text and is_over(room))
+    assert [run.text for run in world.agent.runs] == [*["poison"] * 3, "next"]
+    notice, _ = room.answers
+    _, listed = await command(gateway.folder, gateway.environment, "failed", "list")
+    assert listed.startswith(re.search(r"TL-\d+", notice.text)[0])
+    assert "gave up after 3 attempts" in listed
+
+
+async def test_an_outage_holds_up_only_its_own_platform_until_it_ends(world):
+    gateway, room = world.gateway, world.room
+    async with simulator_for("telegram") as other:
+        other.webhook_url = f"{gateway.url}/webhooks/telegram"
+        gateway.environment |= other.environment()
+        await gateway.end()
+        await gateway.start()
+        world.sim.faults.append(Fault("outage", times=math.inf))
+        assert (await world.sim.say(room, "during")).status == 200
+        await until(lambda: any(call.fault for call in world.sim.calls))
+        await other.say(elsewhere := other.room(), "elsewhere")
+        await until(lambda: elsewhere.text == "You said: elsewhere" and is_over(elsewhere))
+        assert (room.answers, await gateway.get("/readyz")) == ([], (200, "ok"))
+        world.sim.faults.clear()
+        await until(lambda: is_over(room))
+    assert [each.text for each in room.answers] == ["You said: during"]
+    assert [run.text for run in world.agent.runs] == ["during", "elsewhere"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can limit another process")
