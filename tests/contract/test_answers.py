@@ -3,7 +3,9 @@ import base64
 
 import pytest
 
+from gateway.simulators.simulator import Fault
 from tests.support.agent import HANG_UP, text, tool
+from tests.support.clock import until
 from tests.support.samples import PDF, PNG, file_event, long_answer, numbered, numbered_in
 
 
@@ -114,6 +116,21 @@ async def test_the_busy_sign_ends(world, ending):
     await asyncio.sleep(5)
     assert len(room.answers) == 1
     assert not room.typing
+
+
+async def test_typing_is_not_renewed_while_the_last_send_hangs(group_world):
+    world = group_world
+    world.agent.will(12, text("Late."))
+    world.sim.faults.append(Fault("hang"))
+    room = world.sim.room(group=True)
+    await world.sim.say(room, "go")
+    await until(lambda: world.agent.runs and world.agent.runs[0].ended)
+    await asyncio.sleep(5)
+    lapses_at = room.typing_until
+    await asyncio.sleep(20)
+    assert (room.typing, room.typing_until, room.answers) == (False, lapses_at, [])
+    await world.settle()
+    assert room.text == "Late."
 
 
 @pytest.mark.parametrize("upload", [PNG, PDF], ids=["image", "document"])
