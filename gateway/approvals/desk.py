@@ -32,6 +32,9 @@ from runtime.errors import InvalidAnswer
 _CLOCK_SLACK_SECONDS = 2
 # No platform delivers later, so an older time is not the time of writing.
 _LATEST_DELIVERY_SECONDS = 8 * 86_400
+_NOT_ADMITTED = (
+    "The person who asked is no longer on this bot's allow list, so nothing has changed."
+)
 
 
 class Desk:
@@ -84,6 +87,8 @@ class Desk:
     ) -> Turn | None:
         """Returns the turn that resumes the agent, once nothing more is open."""
         asked, shown = asking.asked, asking.shown
+        if not self._account.admits(shown.requester, state.conversation):
+            raise InvalidAnswer(_NOT_ADMITTED)
         values = shown.given | given.values
         if not given.verdict and len(values) < len(asked.question.fields):
             await self._presenter.close(asking, summary(asked.question.fields, given.values))

@@ -128,3 +128,33 @@ async def test_an_approver_answers_their_own_prompt_in_a_direct_chat(world):
     await world.restart()
     await choose(world, await paused(world, room), "Approve")
     assert approved(world.agent.runs[1]) == [True]
+
+
+async def test_someone_taken_off_the_allow_list_cannot_approve_their_open_prompt(world):
+    room = await paused(world)
+    world.settings[f"{world.sim.name.upper()}_ALLOW"] = "vera@alder.example"
+    await world.restart()
+    await choose(world, room, "Approve")
+    assert len(world.agent.runs) == 1
+
+
+@pytest.mark.parametrize("typed", [False, True], ids=["click", "typed"])
+async def test_an_approver_cannot_resume_for_someone_taken_off_the_allow_list(group_world, typed):
+    world, prefix = group_world, group_world.sim.name.upper()
+    room, approver = await paused(world, world.sim.room(group=True)), world.sim.person("Vera")
+    world.settings |= {f"{prefix}_ALLOW": approver.id, f"{prefix}_APPROVERS": approver.id}
+    await world.restart()
+    await (type_answer if typed else choose)(world, room, "Approve", person=approver)
+    assert len(world.agent.runs) == 1
+    assert "no longer on this bot's allow list" in room.text
+
+
+async def test_someone_admitted_by_their_channel_answers_prompt_after_prompt(group_world):
+    world, room = group_world, group_world.sim.room(group=True)
+    world.settings[f"{world.sim.name.upper()}_ALLOW"] = room.id.partition(";")[0]
+    await world.restart()
+    await paused(world, room)
+    world.agent.will(approval())
+    for _ in range(2):
+        await choose(world, room, "Approve")
+    assert [approved(run) for run in world.agent.runs] == [[], [True], [True]]
