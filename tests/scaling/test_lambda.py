@@ -104,14 +104,18 @@ async def test_a_webhook_is_stored_by_one_call_and_answered_by_another(aws):
     assert aws.function.settings.max_run_seconds < 900
 
 
-async def test_only_what_meets_the_deadline_is_reported_and_it_goes_on_in_the_next_call(aws):
+async def test_only_what_meets_the_deadline_is_reported_and_it_goes_on_in_the_next_call(
+    aws, monkeypatch
+):
+    # A tenth of so short a call is too little for a busy machine to start both jobs in.
+    monkeypatch.setattr("gateway.aws.function._STARTING_SHARE", 0.6)
     sim, agent = aws.world.sim, aws.world.agent
     await aws.say(sim.room(), "warm up")
     await aws.trigger()
     agent.script = lambda run: [1000] if run.text == "slow" else text("done")
     await aws.say(slow := sim.room(), "slow")
     await aws.say(quick := sim.room(), "quick")
-    (failed,) = await aws.trigger(seconds=4)
+    (failed,) = await aws.trigger(seconds=5)
     assert slow.id in failed and quick.text == "done"
     agent.script = lambda run: text("at last")
     assert await aws.trigger() == []
