@@ -1,6 +1,8 @@
 import asyncio
 from contextlib import contextmanager, suppress
 
+import aiohttp
+
 from gateway.queue.job import Handler
 from gateway.settings import Settings
 from gateway.store.database import StoreUnavailable
@@ -9,6 +11,15 @@ from gateway.store.opening import open_database
 
 def database_at(url):
     return open_database(Settings(database_url=url))
+
+
+def with_queue(url):
+    return Settings(database_url="postgresql://", queue_url=url)
+
+
+async def readiness(node):
+    async with aiohttp.request("GET", f"{node.url}/readyz") as response:
+        return response.status
 
 
 def route_to(node):

@@ -3,13 +3,12 @@
 import asyncio
 import threading
 
-import aiohttp
 import pytest
 
 from gateway.queue.lease import Lease
 from gateway.store import memory
 from gateway.store.database import StoreUnavailable
-from tests.scaling.support import Relay, database_at
+from tests.scaling.support import Relay, database_at, readiness
 from tests.support.clock import until
 from tests.support.process import command
 
@@ -103,18 +102,13 @@ async def test_a_server_that_does_not_answer_is_given_up(postgres, connect, monk
 async def test_without_the_database_a_node_says_503_and_then_recovers(start, shared, postgres):
     world = await start("slack", **shared)
     room = await world.ask("one")
-
-    async def readiness():
-        async with aiohttp.request("GET", f"{world.url}/readyz") as response:
-            return response.status
-
     await asyncio.to_thread(postgres.stop)
     try:
         refused = await world.sim.say(room, "two")
-        assert (refused.status, await readiness()) == (503, 503)
+        assert (refused.status, await readiness(world)) == (503, 503)
     finally:
         await asyncio.to_thread(postgres.start)
-    while await readiness() != 200:
+    while await readiness(world) != 200:
         await asyncio.sleep(0.1)
     assert (await world.sim.deliver(refused)).status == 200
     await world.settle()

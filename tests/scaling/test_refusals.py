@@ -8,13 +8,8 @@ import pytest
 from gateway.errors import OperatorError
 from gateway.queue.broker import check_broker
 from gateway.queue.transports import open_transport
-from gateway.settings import Settings
-from tests.scaling.support import database_at
+from tests.scaling.support import database_at, with_queue
 from tests.support.servers import PASSWORD
-
-
-def with_queue(url):
-    return Settings(database_url="postgresql://", queue_url=url)
 
 
 @pytest.mark.parametrize(

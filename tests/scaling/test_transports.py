@@ -4,15 +4,13 @@ import asyncio
 import time
 from contextlib import aclosing, closing
 
-import aiohttp
 import pytest
 
 from gateway.queue.broker import check_broker
 from gateway.queue.transports import open_transport
-from gateway.settings import Settings
 from gateway.store import jobs
 from gateway.store.jobs import NewJob
-from tests.scaling.support import Poisoned, route_to
+from tests.scaling.support import Poisoned, readiness, route_to, with_queue
 from tests.support.agent import text
 from tests.support.clock import until
 
@@ -65,7 +63,7 @@ async def test_the_broker_alone_brings_work_in_order_and_the_sweep_what_it_misse
 
 
 async def test_a_message_comes_again_until_it_is_acknowledged(queue_url):
-    settings = Settings(database_url="postgresql://", queue_url=queue_url)
+    settings = with_queue(queue_url)
     transport, lane = open_transport(settings), "slack 🦜 *.>\x01%41"
     await check_broker(settings)
     await transport.prepare()
@@ -95,7 +93,7 @@ async def test_a_message_comes_again_until_it_is_acknowledged(queue_url):
 async def test_kafka_commits_no_further_than_its_oldest_open_message(kafka):
     from confluent_kafka import Consumer, TopicPartition
 
-    transport = open_transport(Settings(database_url="postgresql://", queue_url=kafka.new_url()))
+    transport = open_transport(with_queue(kafka.new_url()))
     await transport.prepare()
     for _ in range(3):
         await transport.publish("lane")
@@ -119,8 +117,7 @@ async def test_without_the_broker_a_node_says_503_and_then_recovers(start, clust
     await until(lambda: not world.gateway.broker_problem())
     with server.paused():
         refused = await world.sim.say(room := world.sim.room(), "hello")
-        async with aiohttp.request("GET", f"{world.url}/readyz") as response:
-            assert (refused.status, response.status) == (503, 503)
+        assert (refused.status, await readiness(world)) == (503, 503)
     await until(lambda: not world.gateway.broker_problem())
     assert (await world.sim.deliver(refused)).status == 200
     await world.settle()
