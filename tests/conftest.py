@@ -10,7 +10,7 @@ import pytest
 from tests.support.clock import VirtualTimeLoop
 from tests.support.world import World
 
-pytest_plugins = ["tests.support.hangs", "tests.support.quick_stores"]
+pytest_plugins = ["tests.support.hangs", "tests.support.shortcuts"]
 
 
 def pytest_configure():

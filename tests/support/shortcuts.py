@@ -1,11 +1,13 @@
-"""Spare the stores of this process the work that no test in it can observe.
+"""Spare the gateways in this process the work that no test in it can observe.
 
-The `serve` processes that tests start, and kill, open theirs in the real way.
+The `serve` processes that tests start, and kill, do all of it.
 """
 
 import sqlite3
 from contextlib import closing
+from functools import cache
 
+import httpx
 import pytest
 
 from gateway.store import sqlite
@@ -29,4 +31,11 @@ def quick_stores():
         upgrade(migrated)
         patch.setattr(sqlite, "_connect", connect_without_fsync)
         patch.setattr(sqlite, "_upgrade", copy_or_upgrade)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def certificates_read_once():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(httpx, "create_ssl_context", cache(httpx.create_ssl_context))
         yield
