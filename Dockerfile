@@ -1,4 +1,4 @@
-FROM python:3.12-slim AS build
+FROM python:3.14-slim AS build
 # Extras to install, with commas: docker build --build-arg EXTRAS=postgres,nats .
 ARG EXTRAS=""
 WORKDIR /source
@@ -9,7 +9,7 @@ COPY gateway gateway
 RUN python -m venv --without-pip /opt/threadline \
     && pip --python /opt/threadline/bin/python install --no-cache-dir ".${EXTRAS:+[$EXTRAS]}"
 
-FROM python:3.12-slim
+FROM python:3.14-slim
 RUN useradd --uid 10001 --no-create-home --shell /usr/sbin/nologin threadline \
     && install -d -o threadline -m 700 /data
 COPY --from=build /opt/threadline /opt/threadline

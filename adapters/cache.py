@@ -1,14 +1,11 @@
 """What a platform has told of people, kept for a while so that it is not asked each time."""
 
 import time
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 _MAX_ENTRIES = 10_000
 
 
-class Cache(Generic[T]):
+class Cache[T]:
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
         self._entries: dict[str, tuple[float, T]] = {}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from adapters.markdown import utf16_size
 
-Size = Callable[[str], int]
+type Size = Callable[[str], int]
 
 
 def shorten(text: str, limit: int, size: Size = utf16_size) -> str:

@@ -25,7 +25,7 @@ class Pool:
         )
 
     @cached_property
-    def http(self) -> "httpx.AsyncClient":
+    def http(self) -> httpx.AsyncClient:
         """httpx over the same connections. Its stock transport stalls under many calls at once."""
         import httpx
         from httpx_aiohttp import AiohttpTransport

@@ -66,7 +66,7 @@ class SigningKeys:
             keys = {jwk["kid"]: SigningKey(jwk) for jwk in document["keys"] if "kid" in jwk}
         except PlatformError as error:
             raise Wait(f"the signing keys cannot be fetched: {error}") from None
-        except (KeyError, TypeError, AttributeError, httpx.InvalidURL):
+        except KeyError, TypeError, AttributeError, httpx.InvalidURL:
             raise Wait("the address of the signing keys does not lead to a key set") from None
         self._keys, self._stale_at, self._failure = keys, time.monotonic() + _MAX_AGE, ""
 

@@ -11,11 +11,12 @@ from pathlib import Path
 from tests.support.process import GatewayProcess
 
 THREADLINE, CHAT_SDK, PYTHON_PORT = "Threadline", "Chat SDK", "Python port"
+# The newest adapters, and the core that they ask for: any other would be loaded beside it.
 NODE_PACKAGES = (
-    "chat@4.41.1",
-    "@chat-adapter/slack@4.41.1",
-    "@chat-adapter/telegram@4.41.1",
-    "@chat-adapter/state-memory@4.41.0",
+    "chat@4.48.0",
+    "@chat-adapter/slack@4.48.0",
+    "@chat-adapter/telegram@4.48.0",
+    "@chat-adapter/state-memory@4.48.0",
 )
 PYTHON_PACKAGE = "chat-sdk[slack,telegram]==0.4.41"
 
@@ -30,7 +31,7 @@ _COMMANDS = {
 
 def install_peers():
     if not shutil.which("npm"):
-        sys.exit("Chat SDK needs Node 20 or later. Install it, or pass --alone.")
+        sys.exit("Chat SDK needs Node 26 or later. Install it, or pass --alone.")
     _NODE.mkdir(parents=True, exist_ok=True)
     # Node looks for packages beside the script.
     shutil.copy(_GLUE / "chat_sdk.mjs", _NODE)
@@ -39,20 +40,11 @@ def install_peers():
     uv = (sys.executable, "-m", "uv", "--quiet")
     commands = [(*npm, *quietly, *NODE_PACKAGES)]
     if not _PYTHON.exists():
-        commands.append((*uv, "venv", "--python", _newer_python(), _PYTHON))
+        commands.append((*uv, "venv", "--python", sys.executable, _PYTHON))
     commands.append((*uv, "pip", "install", "--python", _PYTHON / "bin/python", PYTHON_PACKAGE))
     for command in commands:
         if subprocess.run(command, stdout=subprocess.DEVNULL).returncode:
-            sys.exit("The peers could not be installed. They need Node 20 and Python 3.12.")
-
-
-def _newer_python():
-    """The port needs 3.12. pyenv's shims fail for a version that is installed but not selected."""
-    if shutil.which("pyenv"):
-        found = subprocess.run(("pyenv", "prefix", "3.12"), capture_output=True, text=True)
-        if not found.returncode:
-            return f"{found.stdout.strip()}/bin/python"
-    return ">=3.12"
+            sys.exit("The peers could not be installed. Chat SDK needs Node 26.")
 
 
 def processor_seconds(pid):

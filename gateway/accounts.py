@@ -17,7 +17,7 @@ from gateway.health import Health
 from gateway.metrics import Metrics
 from gateway.reply.budget import WHOLE_ACCOUNT, Budgets
 from gateway.store import conversations, memory
-from gateway.store.database import Database, StoreUnavailable, T
+from gateway.store.database import Database, StoreUnavailable
 from runtime.access import is_listed
 from runtime.files import File, FileStore
 
@@ -34,7 +34,7 @@ class Commons:
     metrics: Metrics
     node: str
     public_url: str | None
-    accept: Callable[["Account", Sequence[Event]], Awaitable[None]]
+    accept: Callable[[Account, Sequence[Event]], Awaitable[None]]
 
 
 class Account:
@@ -75,7 +75,7 @@ class Account:
         try:
             async with asyncio.timeout(1):
                 return await self.adapter.describe(sender)
-        except (PlatformError, TimeoutError):
+        except PlatformError, TimeoutError:
             return sender
 
     async def heed(self, error: PlatformError, waits: Iterator[float]) -> None:
@@ -97,7 +97,7 @@ class Account:
         while True:
             await asyncio.sleep(await self._until_it_works(duty.name, duty.run))
 
-    async def _until_it_works(self, source: str, work: Callable[[], Awaitable[T]]) -> T:
+    async def _until_it_works[T](self, source: str, work: Callable[[], Awaitable[T]]) -> T:
         waits = backoff(30)
         while True:
             try:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TypeVar
 
 import aiohttp
 
@@ -26,8 +25,6 @@ from runtime.local import LoadError, load_object, local_runner
 from runtime.runner import Runner
 from runtime.runners import remote_runner
 from runtime.runtime import Runtime
-
-HookT = TypeVar("HookT", PreHook, PostHook)
 
 
 def limits_of(settings: Settings) -> Limits:
@@ -190,7 +187,9 @@ def _own_hooks(
         return pre_hooks, _load_hooks(hooks.post, PostHook)
 
 
-def _load_hooks(references: Sequence[str], kind: type[HookT]) -> list[HookT]:
+def _load_hooks[HookT: (PreHook, PostHook)](
+    references: Sequence[str], kind: type[HookT]
+) -> list[HookT]:
     hooks = []
     for reference in references:
         if not isinstance(hook := load_object(reference), kind):

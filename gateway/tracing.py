@@ -37,7 +37,7 @@ def _recorded(name: str, attributes: dict[str, str]) -> Iterator[None]:
     ) as current:
         try:
             yield
-        except (SetAside, Postponed):
+        except SetAside, Postponed:
             raise
         except Exception as error:
             current.set_attribute("error.type", type(error).__name__)

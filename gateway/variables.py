@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Generic, TypeVar, get_args
+from typing import get_args
 
 from pydantic import BaseModel, SecretStr, ValidationError
 from pydantic_core import ErrorDetails
@@ -14,11 +14,9 @@ from gateway.errors import ConfigError
 from gateway.settings import Settings
 from gateway.validation import cause_of, with_full_stop
 
-ModelT = TypeVar("ModelT", bound=BaseModel, covariant=True)
-
 
 @dataclass(frozen=True, slots=True)
-class Variables(Generic[ModelT]):
+class Variables[ModelT: BaseModel]:
     model: type[ModelT]
     prefix: str
 

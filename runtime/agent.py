@@ -15,5 +15,5 @@ class Agent:
     name: str
     runner: Runner
     description: str = ""
-    pre_hooks: Sequence["PreHook"] = ()
-    post_hooks: Sequence["PostHook"] = ()
+    pre_hooks: Sequence[PreHook] = ()
+    post_hooks: Sequence[PostHook] = ()

@@ -45,7 +45,7 @@ class AgentService:
 
     def stream_multi(
         self, requests: Sequence[AgentRequest], request: ChatRequest | None = None
-    ) -> AsyncGenerator[BaseEvent, None]:
+    ) -> AsyncGenerator[BaseEvent]:
         """With no requests, resume the pause. `request` adds who is asking."""
         request = request or ChatRequest(session_id=self.session_id, resume=not requests)
         key = self._session_key(request.session_id)

@@ -45,7 +45,7 @@ class Asked(BaseModel, frozen=True):
         return self.status == "expired" or (self.status == "pending" and now >= self.expires_at)
 
 
-Revision = Callable[[list[Asked]], list[Asked]]
+type Revision = Callable[[list[Asked]], list[Asked]]
 
 
 class PromptStore(Protocol):

@@ -15,9 +15,9 @@ from runtime.requests import AgentReply, AgentRequest, AgentRequestText, ChatReq
 from runtime.runtime import Runtime
 from runtime.wire import agui, caipe, kernel_replies
 
-Events = AsyncGenerator[BaseEvent, None]
-Frames = AsyncGenerator[Json, None]
-_Shape = Callable[[ChatRequest, BaseEvent, Sequence[Asked]], list[Json]]
+Events = AsyncGenerator[BaseEvent]
+Frames = AsyncGenerator[Json]
+type _Shape = Callable[[ChatRequest, BaseEvent, Sequence[Asked]], list[Json]]
 
 
 class ChatService:
@@ -42,7 +42,7 @@ class ChatService:
 
     def execute_stream(
         self, request: ChatRequest, requests: Sequence[AgentRequest] | None = None
-    ) -> AsyncGenerator[BaseEvent, None]:
+    ) -> AsyncGenerator[BaseEvent]:
         """The run's events, from RUN_STARTED to exactly one RUN_FINISHED or RUN_ERROR.
 
         `requests` take the place of `request.prompt`. An agent's failure is never raised. To stop

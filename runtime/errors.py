@@ -30,7 +30,7 @@ class RunFailure(Exception):
         return f"{self}: {self.said}" if self.said else str(self)
 
     @classmethod
-    def of(cls, error: Exception) -> "RunFailure":
+    def of(cls, error: Exception) -> RunFailure:
         if isinstance(error, RunFailure):
             return error
         # Its own text may quote a message, so only its kind and place are kept.

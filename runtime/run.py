@@ -57,9 +57,7 @@ class Run:
             outcome=pauses.outcome(self.asked) if self.asked else None,
         )
 
-    async def events(
-        self, requests: Sequence[AgentRequest]
-    ) -> AsyncGenerator[list[BaseEvent], None]:
+    async def events(self, requests: Sequence[AgentRequest]) -> AsyncGenerator[list[BaseEvent]]:
         """All but the first and last events, in batches. Only a store's failure is raised."""
         session = self._session
         context = [each for each in requests if isinstance(each, AgentRequestAny)]

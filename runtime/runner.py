@@ -31,7 +31,7 @@ class Runner(ABC):
     dialect: Dialect = AguiDialect()
 
     @abstractmethod
-    def stream(self, run: RunInput) -> AsyncGenerator[list[Json], None]:
+    def stream(self, run: RunInput) -> AsyncGenerator[list[Json]]:
         """AG-UI events as they are on the wire, in batches: all that are ready at once.
 
         An empty batch is a sign of life. The runtime closes the generator when the run ends, is

@@ -60,7 +60,7 @@ class Runtime:
 
     async def stream(
         self, agent: Agent, session_key: str, request: ChatRequest, requests: list[AgentRequest]
-    ) -> AsyncGenerator[BaseEvent, None]:
+    ) -> AsyncGenerator[BaseEvent]:
         yield RunStartedEvent(thread_id=request.session_id, run_id=request.request_id)
         async with self._holding(session_key) as session:
             session.volatile["request"] = request

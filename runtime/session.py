@@ -12,7 +12,7 @@ from runtime.limits import Limits
 from runtime.messages import Json, size_of
 from runtime.tool_calls import unanswered_calls, without_calls
 
-current_session: ContextVar["Session | None"] = ContextVar("current_session", default=None)
+current_session: ContextVar[Session | None] = ContextVar("current_session", default=None)
 
 
 @dataclass(slots=True)
@@ -51,7 +51,7 @@ class Session:
     """For hooks and runners: emptied when the run ends."""
 
     @staticmethod
-    def current() -> "Session | None":
+    def current() -> Session | None:
         """The session of the run that is calling."""
         return current_session.get()
 

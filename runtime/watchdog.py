@@ -2,12 +2,10 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from typing import Any, TypeVar
+from typing import Any
 
 from runtime.errors import Failure, RunFailure
 from runtime.limits import Limits
-
-T = TypeVar("T")
 
 
 class Watchdog:
@@ -20,7 +18,7 @@ class Watchdog:
         self._fired = False
         self._timer = self._loop.call_at(self._due(), self._look)
 
-    async def next(self, batches: AsyncIterator[T]) -> T | None:
+    async def next[T](self, batches: AsyncIterator[T]) -> T | None:
         """Only this wait is ever interrupted, never the consumer's own work between events."""
         self._since = self._loop.time()
         if self._since >= self._deadline:

@@ -4,7 +4,7 @@ import hmac
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 from pydantic_core import from_json
 
@@ -14,8 +14,6 @@ from adapters.contract.inbound import Attachment, Conversation, Event, Message, 
 from adapters.contract.settings import AccountSettings
 from adapters.pool import Pool
 from runtime.files import File
-
-SettingsT = TypeVar("SettingsT", bound=AccountSettings)
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +83,7 @@ class Host(Protocol):
         """A file that was passed to `Uploads.upload` earlier, by its `File.id`."""
 
 
-class Adapter(ABC, Generic[SettingsT]):
+class Adapter[SettingsT: AccountSettings](ABC):
     def __init__(self, settings: SettingsT, host: Host) -> None:
         self.settings = settings
         self.host = host

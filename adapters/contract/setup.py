@@ -3,10 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
-from adapters.contract.adapter import SettingsT
 from adapters.contract.inbound import Sender
+from adapters.contract.settings import AccountSettings
 from adapters.pool import Pool
 
 REGISTER = "run `threadline serve` with THREADLINE_PUBLIC_URL set, or with --tunnel"
@@ -25,7 +25,7 @@ class Finding:
     """It is advice, or something that only the operator can confirm."""
 
 
-class Setup(ABC, Generic[SettingsT]):
+class Setup[SettingsT: AccountSettings](ABC):
     """Its methods report what they can explain as findings, and may raise `PlatformError`."""
 
     def __init__(self, settings: SettingsT, pool: Pool) -> None:

@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import AsyncIterator, Sequence
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx
 from pydantic import BaseModel, ValidationError
@@ -27,8 +27,6 @@ from adapters.oauth import AccessTokens
 from adapters.pool import Pool
 from adapters.rest import json_object
 from runtime.files import from_base64
-
-ResourceT = TypeVar("ResourceT", bound=BaseModel)
 
 SENDING = "send"
 """The scope of the sending limits, which leave reading alone."""
@@ -83,14 +81,18 @@ class Api:
         body = {"topicName": topic, "labelIds": ["INBOX"], "labelFilterBehavior": "include"}
         await self.post(Resource, "watch", body)
 
-    async def get(self, kind: type[ResourceT], path: str, **query: str | int | None) -> ResourceT:
+    async def get[ResourceT: BaseModel](
+        self, kind: type[ResourceT], path: str, **query: str | int | None
+    ) -> ResourceT:
         given = {name: value for name, value in query.items() if value is not None}
         return await self._call(kind, "GET", f"{_MAILBOX}/{path}", params=given)
 
-    async def post(self, kind: type[ResourceT], path: str, body: dict[str, Any]) -> ResourceT:
+    async def post[ResourceT: BaseModel](
+        self, kind: type[ResourceT], path: str, body: dict[str, Any]
+    ) -> ResourceT:
         return await self._call(kind, "POST", f"{_MAILBOX}/{path}", json=body)
 
-    async def upload(
+    async def upload[ResourceT: BaseModel](
         self, kind: type[ResourceT], path: str, content_type: str, pieces: Sequence[bytes]
     ) -> ResourceT:
         return await self._call(
@@ -102,7 +104,7 @@ class Api:
             content=_Pieces(pieces),
         )
 
-    async def _call(
+    async def _call[ResourceT: BaseModel](
         self, kind: type[ResourceT], method: str, path: str, **options: Any
     ) -> ResourceT:
         response = await self.tokens.request(method, f"{self._origin}/{path}", **options)

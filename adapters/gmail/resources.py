@@ -34,7 +34,7 @@ class Part(Resource):
     filename: str = ""
     headers: list[Header] = []
     body: Body = Body()
-    parts: list["Part"] = []
+    parts: list[Part] = []
 
     def every(self, name: str) -> list[str]:
         """The values of a header, topmost first. `name` is in lower case."""

@@ -48,7 +48,7 @@ class GmailSetup(Setup[GmailSettings]):
         try:
             # No call reads a watch. This one at most renews what `serve` keeps up anyway.
             await self._api.watch(topic)
-        except (Throttled, Unauthorized):
+        except Throttled, Unauthorized:
             raise
         except (Permanent, Wait) as error:
             fix = (

@@ -56,6 +56,6 @@ def _decode_words(words: re.Match[str]) -> str:
 def _decode(data: bytes, charset: str) -> str:
     try:
         text = data.decode(_CHARSETS.get(charset.lower(), charset), "replace")
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         return data.decode(errors="replace")
     return _SURROGATE.sub("\ufffd", text)

@@ -43,7 +43,7 @@ class Block:
     """How many backticks enclose it safely."""
     alignments: tuple[str, ...] = ()
     widths: list[int] = field(default_factory=list)
-    header: list["Run"] = field(default_factory=list)
+    header: list[Run] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -75,7 +75,7 @@ class Run:
     def divisible(self) -> bool:
         return self.kind in ("text", "code", "target")
 
-    def head(self, length: int) -> "Run":
+    def head(self, length: int) -> Run:
         """The first characters, without white space at their end."""
         if length >= len(self.text):
             return self

@@ -4,7 +4,7 @@ import asyncio
 import hmac
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from adapters.contract.adapter import Acknowledgement, Adapter, Host, Webhook, same_secret
 from adapters.contract.errors import WebhookRefused
@@ -13,15 +13,13 @@ from adapters.meta.graph import Graph
 from adapters.meta.settings import MetaSettings
 from adapters.payload import Json, objects_at
 
-MetaSettingsT = TypeVar("MetaSettingsT", bound=MetaSettings)
-
 _LARGE_BATCH_BYTES = 64 * 1024
 
 
-class MetaAdapter(Adapter[MetaSettingsT]):
+class MetaAdapter[SettingsT: MetaSettings](Adapter[SettingsT]):
     webhook_object: ClassVar[str]
 
-    def __init__(self, settings: MetaSettingsT, host: Host) -> None:
+    def __init__(self, settings: SettingsT, host: Host) -> None:
         super().__init__(settings, host)
         self.graph = Graph(settings, host.pool)
         self._secrets = [secret.encode() for secret in settings.app_secrets]

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from adapters.contract.errors import Permanent, Unauthorized
 from adapters.contract.setup import REGISTER, TAKE_OVER, Finding, Setup
-from adapters.meta.adapter import MetaSettingsT
 from adapters.meta.graph import Graph
+from adapters.meta.settings import MetaSettings
 from adapters.payload import Json, number_at, objects_at, text_at, value_at
 from adapters.pool import Pool
 
@@ -26,7 +26,7 @@ class App:
     fields: frozenset[str]
 
 
-class MetaSetup(Setup[MetaSettingsT]):
+class MetaSetup[SettingsT: MetaSettings](Setup[SettingsT]):
     prefix: str
     """Of the settings' names."""
     webhook_object: str
@@ -35,7 +35,7 @@ class MetaSetup(Setup[MetaSettingsT]):
     dashboard: str
     """Where in the Meta app the webhook's address is pasted."""
 
-    def __init__(self, settings: MetaSettingsT, pool: Pool) -> None:
+    def __init__(self, settings: SettingsT, pool: Pool) -> None:
         super().__init__(settings, pool)
         self.graph = Graph(settings, pool)
 

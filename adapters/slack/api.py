@@ -91,7 +91,7 @@ class Api:
             raise _failure(method, response.status_code, response.headers, response.data) from None
         except (aiohttp.ClientError, TimeoutError) as error:
             raise connection_failure(error) from None
-        except (AttributeError, UnicodeError):  # How the SDK meets a 200 of another shape.
+        except AttributeError, UnicodeError:  # How the SDK meets a 200 of another shape.
             raise errors.ServerFault(f"{method}: the response is not a JSON object") from None
 
 

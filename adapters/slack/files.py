@@ -26,7 +26,7 @@ async def download(api: Api, attachment: Attachment, max_bytes: int) -> File:
         try:
             info = await api.call("files.info", file=attachment.source["id"])
             file = SharedFile.model_validate(info.get("file"))
-        except (Permanent, ValidationError):
+        except Permanent, ValidationError:
             raise FileRefused(_NO_ACCESS) from None
         url = file.url
         attachment = Attachment(name=file.name or "", mime_type=file.mimetype or "", source={})
@@ -85,6 +85,6 @@ class SlackUploads(Uploads):
                     raise Permanent(f"HTTP {response.status}")
         except ValueError:
             raise Permanent("no upload address was given") from None
-        except (aiohttp.ClientError, TimeoutError, OutcomeUnknown):
+        except aiohttp.ClientError, TimeoutError, OutcomeUnknown:
             raise Wait("the upload was cut short", scope="files.getUploadURLExternal") from None
         return slot.file_id

@@ -1,7 +1,7 @@
 """Slack's messages and stop events, normalized."""
 
 import re
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -54,9 +54,6 @@ class _Card(BaseModel):
     @property
     def words(self) -> str:
         return "\n".join(filter(None, (self.pretext, self.title, self.text))) or self.fallback or ""
-
-
-_Item = TypeVar("_Item", SharedFile, _Card)
 
 
 class _Message(BaseModel):
@@ -155,7 +152,7 @@ def read_stop(envelope: dict[str, Any], me: Identity) -> Stop:
     )
 
 
-def _valid(model: type[_Item], item: object) -> _Item:
+def _valid[Item: (SharedFile, _Card)](model: type[Item], item: object) -> Item:
     """A malformed item counts as an empty one, so that it does not cost the message."""
     try:
         return model.model_validate(item)

@@ -79,7 +79,7 @@ class Receiver:
         try:
             # This mode is Bolt's way to take a body that is already parsed.
             request = AsyncBoltRequest(body=payload, mode="socket_mode", context={"found": events})
-        except (AttributeError, LookupError, TypeError, RecursionError):
+        except AttributeError, LookupError, TypeError, RecursionError:
             raise WebhookRefused(400, "the payload is not shaped as Slack's are") from None
         response = await self._bolt.async_dispatch(request)
         if response.status == 500:

@@ -15,7 +15,7 @@ class Identity:
     team: str
 
     @classmethod
-    async def fetch(cls, api: Api) -> "Identity":
+    async def fetch(cls, api: Api) -> Identity:
         me = await api.call("auth.test")
         if not me.get("user_id") or not me.get("team_id"):
             raise ServerFault("auth.test: the response names no bot user or workspace")

@@ -61,7 +61,7 @@ class Connector:
         self._url = f"{address.service_url.rstrip('/')}/v3/conversations/{conversation}"
         self._query = {"isTargetedActivity": "true"} if address.only_for else None
 
-    def only_for(self, member_id: str) -> "Connector":
+    def only_for(self, member_id: str) -> Connector:
         return Connector(self._tokens, self.address.model_copy(update={"only_for": member_id}))
 
     async def post(self, activity: Json) -> str:

@@ -45,7 +45,7 @@ class Refusal(TelegramError):
         return any(phrase in self.message.lower() for phrase in phrases)
 
 
-Meaning = Callable[[Refusal], PlatformError | None]
+type Meaning = Callable[[Refusal], PlatformError | None]
 """What a refusal means for one kind of call, where that is not the usual."""
 
 

@@ -56,7 +56,7 @@ class Post(BaseModel, extra="allow"):
     message_thread_id: int | None = None
     is_topic_message: bool = False
     media_group_id: str = Field("", coerce_numbers_to_str=True)
-    reply_to_message: "Post | None" = None
+    reply_to_message: Post | None = None
     quote: Quote | None = None
     migrate_to_chat_id: int | None = None
     migrate_from_chat_id: int | None = None

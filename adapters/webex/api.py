@@ -3,7 +3,7 @@
 import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote, urlsplit
 
 import httpx
@@ -14,8 +14,6 @@ from adapters.pool import Pool
 from adapters.rest import json_object, request
 from adapters.webex.models import Model, Post
 from adapters.webex.settings import WebexSettings
-
-ModelT = TypeVar("ModelT", bound=Model)
 
 _TOO_LONG = re.compile(r"length|too (long|large|big)|7439|22740", re.IGNORECASE)
 
@@ -64,7 +62,9 @@ class Api:
         visible = {} if direct else {"mentionedPeople": "me"}
         return self.items(Post, "messages", roomId=room_id, **visible)
 
-    async def items(self, kind: type[ModelT], path: str, **query: str) -> AsyncIterator[ModelT]:
+    async def items[ModelT: Model](
+        self, kind: type[ModelT], path: str, **query: str
+    ) -> AsyncIterator[ModelT]:
         """A list's readable items, fetching each page only when it is reached."""
         response = await self._request("GET", self._url + path, params=query)
         while True:

@@ -49,7 +49,7 @@ class People:
                 return await self._record(person_id)
         except Throttled:
             raise  # The whole account must wait.
-        except (PlatformError, TimeoutError):
+        except PlatformError, TimeoutError:
             return Person(id=person_id)
 
     async def _record(self, person_id: str) -> Person:

@@ -35,7 +35,7 @@ class CardPrompter(ClosingPrompter):
         try:
             edit = {"roomId": self._place.room} | closed
             await self._api.call("PUT", path("messages", message_id), json=edit)
-        except (Rejected, Missing):
+        except Rejected, Missing:
             # Cisco's documents disagree on whether a card can be edited. Deleting comes first,
             # so that an attempt which is cut short can be repeated.
             await self._api.delete_message(message_id)

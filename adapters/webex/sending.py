@@ -81,5 +81,5 @@ class _Uploads(Uploads):
         part = {"files": (file.name, io.BytesIO(file.data), file.mime_type)}
         try:
             await self._outbox.post(self._place, tag, data=self._place.fields, files=part)
-        except (Rejected, TooLong):
+        except Rejected, TooLong:
             raise FileRefused("Webex did not take it") from None

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from adapters.contract.errors import Unauthorized, Wait
 from adapters.contract.setup import REGISTER, TAKE_OVER, Finding, Setup
@@ -12,8 +12,6 @@ from adapters.webex.models import Person, Registration
 from adapters.webex.people import has_organisation
 from adapters.webex.registrations import NAMES, covers, is_ours
 from adapters.webex.settings import WebexSettings
-
-T = TypeVar("T")
 
 
 class WebexSetup(Setup[WebexSettings]):
@@ -78,7 +76,7 @@ class WebexSetup(Setup[WebexSettings]):
                     sdk.webhooks.delete(leftover.id)
         return Finding(f"messages and card submissions go to {url}")
 
-    async def _with_sdk(self, work: Callable[[Any], T]) -> T:
+    async def _with_sdk[T](self, work: Callable[[Any], T]) -> T:
         """The SDK blocks, and is slow to import, so both happen in a thread."""
 
         def run() -> T:

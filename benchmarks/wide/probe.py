@@ -52,7 +52,7 @@ class Meter:
             await asyncio.sleep(_TICK_SECONDS)
             own, threads, wall = (clock() - at for clock, at in zip(clocks, before, strict=True))
             # Another thread can hold the loop through the GIL, and another process by its core.
-            self.stalls = list(map(max, self.stalls, (own, min(threads, wall), wall)))
+            self.stalls = list(map(max, self.stalls, (own, min(threads, wall), wall), strict=True))
 
 
 async def idle(request):

@@ -26,7 +26,7 @@ def routes(settings: Settings) -> list[BaseRoute]:
     return router.routes(settings)
 
 
-def handlers(gateway: "Gateway") -> dict[str, Handler]:
+def handlers(gateway: Gateway) -> dict[str, Handler]:
     """Also without a token: another node may have taken the request."""
 
     def runs() -> Handler:
@@ -42,7 +42,7 @@ def handlers(gateway: "Gateway") -> dict[str, Handler]:
     return {REQUEST_KIND: _OnFirstUse(runs), MESSAGE_KIND: _OnFirstUse(outbox)}
 
 
-def handler_of(gateway: "Gateway", kind: str) -> Handler:
+def handler_of(gateway: Gateway, kind: str) -> Handler:
     return cast(_OnFirstUse, gateway.workers.handlers[kind]).handler()
 
 
@@ -58,7 +58,7 @@ class _OnFirstUse(Handler):
 
 
 @asynccontextmanager
-async def running(gateway: "Gateway") -> AsyncIterator[None]:
+async def running(gateway: Gateway) -> AsyncIterator[None]:
     async with AsyncExitStack() as stack:
         if gateway.settings.api_token:
             from gateway.api import extras

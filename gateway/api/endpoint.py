@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote
 
 from pydantic import BaseModel
@@ -16,8 +16,6 @@ from gateway.settings import MIB
 from runtime.files import File
 from runtime.wire.kernel_replies import error_body
 
-ModelT = TypeVar("ModelT", bound=BaseModel)
-T = TypeVar("T")
 _SMALL_BYTES = 100_000
 
 
@@ -75,7 +73,7 @@ def turns_of(request: Request) -> Turns:
     return Turns.of(request.app.state.gateway)
 
 
-def query_of(request: Request, model: type[ModelT]) -> ModelT:
+def query_of[ModelT: BaseModel](request: Request, model: type[ModelT]) -> ModelT:
     return model.model_validate(dict(request.query_params))
 
 
@@ -84,12 +82,12 @@ async def read_once(request: Request) -> bytes:
     return b"".join([chunk async for chunk in request.stream() if chunk])
 
 
-async def body_of(request: Request, model: type[ModelT]) -> ModelT:
+async def body_of[ModelT: BaseModel](request: Request, model: type[ModelT]) -> ModelT:
     body = await read_once(request)
     request.state.body_bytes = len(body)
     return await decoding(request, lambda: model.model_validate_json(body))
 
 
-async def decoding(request: Request, work: Callable[[], T]) -> T:
+async def decoding[T](request: Request, work: Callable[[], T]) -> T:
     """Do work that grows with the body, off the event loop if that is large."""
     return work() if request.state.body_bytes < _SMALL_BYTES else await asyncio.to_thread(work)

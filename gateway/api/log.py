@@ -71,7 +71,7 @@ class Logs:
             reader.fresh = (number, batch)
             reader.woken.set()
 
-    async def follow(self, run: str, *, gist: bool) -> AsyncGenerator[BaseEvent, None]:
+    async def follow(self, run: str, *, gist: bool) -> AsyncGenerator[BaseEvent]:
         """From the first event to the last, as they come."""
         number = 0
         page: Sequence[_Batch]

@@ -24,7 +24,7 @@ async def whole_reply(turns: Turns, run: ApiRun) -> tuple[int, Json]:
 
 async def numbered_frames(
     turns: Turns, run: ApiRun, after: int
-) -> AsyncGenerator[tuple[int, Json], None]:
+) -> AsyncGenerator[tuple[int, Json]]:
     """One log always gives the same frames, so a number is all that a client needs to read on."""
     chat, request, events = turns.chat, _request(run), turns.events(run)
     if run.shape == AGUI:

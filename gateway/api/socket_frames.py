@@ -52,7 +52,7 @@ async def accept(
     return run._replace(shape=shape), queued | names | {"after": request.after}
 
 
-async def frames(turns: Turns, run: ApiRun, after: int = 0) -> AsyncGenerator[Json, None]:
+async def frames(turns: Turns, run: ApiRun, after: int = 0) -> AsyncGenerator[Json]:
     """What follows CHAT_QUEUED, less the first `after` frames."""
     if run.shape != WHOLE:
         async with aclosing(numbered_frames(turns, run, after)) as chunks:

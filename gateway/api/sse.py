@@ -46,7 +46,7 @@ class EventStream(StreamingResponse):
             await super().__call__(scope, receive, send)
 
 
-async def _pieces(turns: Turns, run: ApiRun, after: int) -> AsyncGenerator[bytes, None]:
+async def _pieces(turns: Turns, run: ApiRun, after: int) -> AsyncGenerator[bytes]:
     """All the frames that are ready in one write, or a comment that keeps proxies from leaving."""
     ready: asyncio.Queue[bytes] = asyncio.Queue(_FRAMES_AHEAD)
     named = run.shape in (CAIPE, NATIVE_CAIPE)

@@ -2,7 +2,7 @@
 
 import base64
 import sys
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from pydantic import BaseModel, Field, TypeAdapter
 from pydantic_core import to_json
@@ -17,7 +17,6 @@ from gateway.store import api_threads
 from gateway.store.api_threads import Thread, ThreadMessage
 from runtime.wire.submission import Id
 
-T = TypeVar("T")
 _MOST = 200
 _THREAD_PLACE: TypeAdapter[tuple[float, str]] = TypeAdapter(tuple[float, Id])
 _MESSAGE_PLACE: TypeAdapter[int] = TypeAdapter(Annotated[int, Field(ge=0, lt=2**31)])
@@ -31,7 +30,7 @@ class PageQuery(UserQuery):
     limit: int = Field(50, ge=1, description=f"At most {_MOST} are given.")
     cursor: str | None = Field(None, description="The `next_cursor` of the page before.")
 
-    def place(self, kind: TypeAdapter[T], start: T) -> T:
+    def place[T](self, kind: TypeAdapter[T], start: T) -> T:
         try:
             return (
                 kind.validate_json(base64.urlsafe_b64decode(self.cursor)) if self.cursor else start

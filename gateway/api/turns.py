@@ -45,7 +45,7 @@ class Turns:
         self._logs = logs
 
     @classmethod
-    def of(cls, gateway: "Gateway") -> "Turns":
+    def of(cls, gateway: Gateway) -> Turns:
         logs = cast(RunHandler, handler_of(gateway, REQUEST_KIND)).logs
         return cls(gateway.services, gateway.database, logs)
 
@@ -97,7 +97,7 @@ class Turns:
             raise Refusal(409, "Several sessions have used this request_id. Give session_id too.")
         return found[0]
 
-    def events(self, run: ApiRun, *, gist: bool = False) -> AsyncGenerator[BaseEvent, None]:
+    def events(self, run: ApiRun, *, gist: bool = False) -> AsyncGenerator[BaseEvent]:
         """From RUN_STARTED to one RUN_FINISHED or RUN_ERROR, live, and the same for each reader.
 
         The `gist` has no snapshots, and the words that were stored together are one event.

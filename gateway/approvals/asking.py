@@ -46,7 +46,7 @@ class Token(NamedTuple):
     action: str
 
     @classmethod
-    def parse(cls, text: str) -> "Token":
+    def parse(cls, text: str) -> Token:
         parts = text.split(".")
         is_ours = len(parts) == 3 and len(text) <= 64 and text.replace(".", "").isalnum()
         return cls(*parts) if is_ours else cls("", "", "")
@@ -58,7 +58,7 @@ class Asking:
     shown: Presentation
 
     @classmethod
-    async def load(cls, account: Account, asked: Asked) -> "Asking | None":
+    async def load(cls, account: Account, asked: Asked) -> Asking | None:
         stored = await account.recall(presentation_key(asked.id))
         return cls(asked, Presentation.model_validate(stored)) if stored else None
 

@@ -14,7 +14,6 @@ from gateway.errors import OperatorError
 from gateway.node import Gateway, running
 from gateway.queue.topology import uses_sqs
 from gateway.store.addresses import needs_extra
-from gateway.store.database import T
 from gateway.variables import GATEWAY
 
 with needs_extra("aws", "AWS Lambda"):
@@ -94,7 +93,7 @@ class Function:
                 raise
             started.set_exception(error)
 
-    def _invoke(self, work: Awaitable[T]) -> T:
+    def _invoke[T](self, work: Awaitable[T]) -> T:
         async def invocation() -> T:
             async with self._awake():
                 return await work

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
+from itertools import batched
 from typing import TYPE_CHECKING
 
 from adapters.contract.adapter import Duty
@@ -20,7 +21,7 @@ _EARLY_SECONDS = 10
 _AT_ONCE = 10
 
 
-async def do_what_is_due(gateway: Gateway, workers: "SharedWorkers") -> None:
+async def do_what_is_due(gateway: Gateway, workers: SharedWorkers) -> None:
     async def when_due(lane: str, work: Callable[[], Awaitable[float]]) -> None:
         database, key = gateway.database, f"gateway not due {lane}"
 
@@ -41,8 +42,8 @@ async def do_what_is_due(gateway: Gateway, workers: "SharedWorkers") -> None:
         return UPKEEP_SECONDS
 
     lanes = await gateway.database.run(jobs.unattended_lanes)
-    for start in range(0, len(lanes), _AT_ONCE):
-        await workers.announce(lanes[start : start + _AT_ONCE])
+    for some in batched(lanes, _AT_ONCE, strict=False):
+        await workers.announce(some)
     async with asyncio.TaskGroup() as tasks:
         tasks.create_task(when_due(UPKEEP_LANE, keep_house))
         for account in gateway.accounts.values():

@@ -66,14 +66,14 @@ class _Progress(BaseModel):
     sequence: int
 
 
-async def receive(gateway: "Gateway", event: dict[str, Any]) -> dict[str, Any]:
+async def receive(gateway: Gateway, event: dict[str, Any]) -> dict[str, Any]:
     try:
         return {"statusCode": await _receive(gateway, event)}
     except StoreUnavailable:
         return {"statusCode": 503}
 
 
-async def _receive(gateway: "Gateway", event: dict[str, Any]) -> int:
+async def _receive(gateway: Gateway, event: dict[str, Any]) -> int:
     request, database = event["requestContext"], gateway.database
     key = f"gateway connection {request['connectionId']}"
     if request["eventType"] == "CONNECT":
@@ -96,7 +96,7 @@ async def _receive(gateway: "Gateway", event: dict[str, Any]) -> int:
 
 
 async def _submit(
-    gateway: "Gateway", connection: _Connection, text: str | bytes, mode: Mode, key: str
+    gateway: Gateway, connection: _Connection, text: str | bytes, mode: Mode, key: str
 ) -> None:
     run, frame = await accept(Turns.of(gateway), text, mode)
     await connection.send(frame)
@@ -108,7 +108,7 @@ async def _submit(
 
 
 class Pusher(Handler):
-    def __init__(self, gateway: "Gateway") -> None:
+    def __init__(self, gateway: Gateway) -> None:
         self._gateway = gateway
 
     async def handle(self, job: Job) -> None:

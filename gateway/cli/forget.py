@@ -50,7 +50,7 @@ def forget(
         if not typer.confirm("Erase this for good?"):
             raise OperatorError("Nothing was erased.")
 
-    async def erase(settings: "Settings", store: "Database") -> "Settings":
+    async def erase(settings: Settings, store: Database) -> Settings:
         await Eraser(store, open_files(settings, store)).forget(found)
         return settings
 
@@ -60,7 +60,7 @@ def forget(
     typer.echo("Erased. The chats themselves, the agent's own records and backups are untouched.")
 
 
-def _describe(found: "Footprint") -> None:
+def _describe(found: Footprint) -> None:
     from gateway.terminal.escapes import printable
 
     for account, person in sorted(found.people):

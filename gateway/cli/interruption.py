@@ -11,6 +11,6 @@ def interruptible(farewell: Callable[[], str] = lambda: "Stopped.") -> Iterator[
     try:
         yield
     # A prompt turns both Ctrl-C and the end of its input into `Abort`.
-    except (KeyboardInterrupt, typer.Abort):
+    except KeyboardInterrupt, typer.Abort:
         typer.echo(f"\n{farewell()}", err=True)
         raise typer.Exit(130) from None

@@ -1,7 +1,7 @@
 """What the commands that work on the store share. They can run while `serve` does."""
 
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,8 +10,6 @@ from gateway.errors import OperatorError
 if TYPE_CHECKING:
     from gateway.settings import Settings
     from gateway.store.database import Database, Transaction
-
-T = TypeVar("T")
 
 
 def _possible_account(account: str | None) -> str | None:
@@ -36,7 +34,7 @@ AccountOption = Annotated[
 ]
 
 
-def with_store(work: Callable[["Settings", "Database"], Awaitable[T]]) -> T:
+def with_store[T](work: Callable[[Settings, Database], Awaitable[T]]) -> T:
     import asyncio
 
     from gateway.environment import read_environment
@@ -62,5 +60,5 @@ def with_store(work: Callable[["Settings", "Database"], Awaitable[T]]) -> T:
     return asyncio.run(run())
 
 
-def in_transaction(work: Callable[["Transaction"], T]) -> T:
+def in_transaction[T](work: Callable[[Transaction], T]) -> T:
     return with_store(lambda _, database: database.run(work))

@@ -3,7 +3,6 @@
 import asyncio
 import os
 from collections.abc import Awaitable, Callable, Iterable, Mapping
-from typing import TypeVar
 
 import typer
 from pydantic import BaseModel
@@ -15,8 +14,6 @@ from gateway.onboarding.env_file import update_env_file
 from gateway.onboarding.findings import show
 from gateway.validation import with_full_stop
 from gateway.variables import Variables
-
-T = TypeVar("T")
 
 
 class Draft:
@@ -81,7 +78,7 @@ def complain(text: str) -> None:
     typer.secho(f"  {with_full_stop(text)}", fg="red")
 
 
-def with_pool(work: Callable[[Pool], Awaitable[T]]) -> T:
+def with_pool[T](work: Callable[[Pool], Awaitable[T]]) -> T:
     """No event loop runs between the checks, so that Ctrl-C ends a prompt at once."""
 
     async def run() -> T:

@@ -36,7 +36,7 @@ _SPENT = (
 )
 
 
-async def keep_house(gateway: "Gateway") -> None:
+async def keep_house(gateway: Gateway) -> None:
     await asyncio.sleep(_FIRST_SECONDS)
     while True:
         try:
@@ -48,7 +48,7 @@ async def keep_house(gateway: "Gateway") -> None:
         await asyncio.sleep(UPKEEP_SECONDS)
 
 
-async def tidy(gateway: "Gateway") -> None:
+async def tidy(gateway: Gateway) -> None:
     """One round."""
     database, settings, now = gateway.database, gateway.settings, time.time()
     eraser = Eraser(database, open_files(settings, database))

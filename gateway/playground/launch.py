@@ -21,7 +21,7 @@ def launch(
         work = say(platform, valid_unicode(text), agent)
     try:
         asyncio.run(_until_terminated(work))
-    except (KeyboardInterrupt, asyncio.CancelledError):
+    except KeyboardInterrupt, asyncio.CancelledError:
         print("Stopped.", file=sys.stderr)
         sys.exit(0 if text is None else 130)
 

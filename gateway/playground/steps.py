@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import batched
 from uuid import uuid4
 
 from runtime.messages import Json
@@ -19,9 +20,8 @@ def say(markdown: str, *, words: int = 1) -> Steps:
     # However long the message is, it takes at most twelve seconds.
     words = max(words, len(pieces) // 300)
     yield {"type": "TEXT_MESSAGE_START", "role": "assistant", **message}
-    for start in range(0, len(pieces), words):
-        delta = "".join(pieces[start : start + words])
-        yield {"type": "TEXT_MESSAGE_CONTENT", "delta": delta, **message}
+    for some in batched(pieces, words, strict=False):
+        yield {"type": "TEXT_MESSAGE_CONTENT", "delta": "".join(some), **message}
         yield _PAUSE
     yield {"type": "TEXT_MESSAGE_END", **message}
 

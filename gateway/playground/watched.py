@@ -17,7 +17,7 @@ class WatchedRunner(Runner):
         self._runner = runner
         self._timeline = timeline
 
-    async def stream(self, run: RunInput) -> AsyncGenerator[list[Json], None]:
+    async def stream(self, run: RunInput) -> AsyncGenerator[list[Json]]:
         timeline, platform = (
             self._timeline,
             run.request.caller.platform if run.request.caller else "",

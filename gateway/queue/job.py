@@ -3,7 +3,6 @@
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TypeVar
 
 from pydantic import BaseModel
 
@@ -11,8 +10,6 @@ from gateway.queue.lease import Lease
 from gateway.store import jobs
 from gateway.store.database import Transaction, Work
 from gateway.store.jobs import JobRow, State
-
-ModelT = TypeVar("ModelT", bound=BaseModel)
 
 
 class SetAside(Exception):
@@ -49,7 +46,7 @@ class Job:
         self._checkpoints = checkpoints
         self._deferred: list[Work[object]] = []
 
-    def saved(self, name: str, model: type[ModelT]) -> ModelT | None:
+    def saved[ModelT: BaseModel](self, name: str, model: type[ModelT]) -> ModelT | None:
         """What this or an earlier attempt saved under `name`."""
         value = self._checkpoints.get(name)
         return model.model_validate_json(value) if value else None

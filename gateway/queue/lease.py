@@ -8,7 +8,7 @@ from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
 
 from gateway.backoff import backoff
 from gateway.store import leases
-from gateway.store.database import CommitInDoubt, Database, StoreUnavailable, T, Transaction, Work
+from gateway.store.database import CommitInDoubt, Database, StoreUnavailable, Transaction, Work
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ class Lease:
     def guard(self, sql: Transaction) -> None:
         leases.check(sql, self.lane, self.fence)
 
-    async def run(self, work: Work[T]) -> T:
+    async def run[T](self, work: Work[T]) -> T:
         """Write under the lease, once, waiting out a store that is full or away."""
         waits, doubt = backoff(), None
 

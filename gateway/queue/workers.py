@@ -21,7 +21,7 @@ SWEEP_SECONDS = 1
 # A crowd is let in a few at a time, behind the store's other work. So its first answers do not
 # wait for its last questions, and no round of the event loop is long.
 _CLAIMS_AT_ONCE = 4
-_Claim = tuple[JobRow, dict[str, str]]
+type _Claim = tuple[JobRow, dict[str, str]]
 
 
 class Workers:

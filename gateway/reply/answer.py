@@ -30,7 +30,7 @@ class Answer:
         self._section_start = 0
 
     @classmethod
-    def of(cls, text: str) -> "Answer":
+    def of(cls, text: str) -> Answer:
         answer = cls()
         answer.append(text)
         answer.finish()

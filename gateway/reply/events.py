@@ -109,7 +109,7 @@ class AnswerBuilder:
 def _redacted(text: str) -> str:
     try:
         return _shorten(json.dumps(mask_secrets(json.loads(text)), ensure_ascii=False))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return _shorten(str(mask_secrets(text)))
 
 

@@ -20,12 +20,11 @@ from gateway.accounts import Account
 from gateway.backoff import MAX_FAULTS, PATIENCE_SECONDS, backoff
 from gateway.queue.job import Job
 from gateway.store import jobs
-from gateway.store.database import T
 from gateway.tracing import span
 
 log = logging.getLogger(__name__)
 
-Call = Callable[[], Awaitable[T]]
+type Call[T] = Callable[[], Awaitable[T]]
 # A send without a response is repeated once: a rare duplicate is better than a hole.
 _MAX_UNANSWERED = 2
 _MOMENT_SECONDS = 3
@@ -43,7 +42,7 @@ class Line:
     def spare_in(self, operation: Operation) -> float:
         return self.budgets.spare_in(self.chat.rates(operation))
 
-    async def attempt(self, operation: Operation, call: Call[T]) -> T:
+    async def attempt[T](self, operation: Operation, call: Call[T]) -> T:
         """Make the call once, when its budget allows."""
         slot = await self.budgets.take(self.chat.rates(operation))
         try:
@@ -59,7 +58,7 @@ class Line:
         self.account.health.call_succeeded()
         return result
 
-    async def briefly(self, operation: Operation, call: Call[T]) -> T | None:
+    async def briefly[T](self, operation: Operation, call: Call[T]) -> T | None:
         """For a call that is worth only a moment, and that nothing depends on."""
         try:
             async with asyncio.timeout(_MOMENT_SECONDS):
@@ -68,7 +67,7 @@ class Line:
             log.info("%s went without %s: %r", self.job.reference, operation.name, error)
             return None
 
-    async def persist(
+    async def persist[T](
         self,
         operation: Operation,
         call: Call[T],
@@ -135,7 +134,7 @@ class Line:
         with suppress(Permanent):
             try:
                 await self.attempt(Operation.READ, self.chat.ping)
-            except (Wait, OutcomeUnknown):
+            except Wait, OutcomeUnknown:
                 await self.persist(Operation.READ, self.chat.ping, max_faults=None)
                 return False
         return True

@@ -67,7 +67,7 @@ class PostedPart(Part):
             drafts, draft_id = self._drafts, _draft_id(self.line.job.row.id, self.record.sends)
             try:
                 await self.line.attempt(Operation.DRAFT, lambda: drafts.show(draft_id, content))
-            except (StreamClosed, Permanent):
+            except StreamClosed, Permanent:
                 self._drafts = self._shown = None
             else:
                 self._shown = content.text

@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel, SecretStr, ValidationError
 from pydantic_core import ErrorDetails
@@ -12,8 +12,7 @@ from pydantic_core import ErrorDetails
 from gateway.validation import cause_of, with_full_stop
 from runtime.tables import nearest
 
-ModelT = TypeVar("ModelT", bound=BaseModel)
-Key = tuple[str | int, ...]
+type Key = tuple[str | int, ...]
 
 _REFERENCE = '{ env = "VARIABLE" }'
 
@@ -54,7 +53,7 @@ class Reader:
         self.problems.append(f"{self.path} {problem}.")
         return {}
 
-    def table(
+    def table[ModelT: BaseModel](
         self, model: type[ModelT], key: Key, values: object, prefix: str = ""
     ) -> ModelT | None:
         """`prefix` is that of the model's variables, which a complaint must call by their keys."""

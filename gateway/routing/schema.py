@@ -91,7 +91,7 @@ class Route(Table):
             and permits(self.user or None, caller)
         )
 
-    def hides(self, later: "Route") -> bool:
+    def hides(self, later: Route) -> bool:
         """Whether it takes every message of the later route, and sets the same thing."""
         same = (self.agent and later.agent) or None not in (self.mention, later.mention)
         pairs = [(set(getattr(self, key)), set(getattr(later, key))) for key in _CONDITIONS]

@@ -158,7 +158,7 @@ class Simulator(ABC):
                 self.webhook_url, data=delivery.body, headers=delivery.headers
             ) as response:
                 delivery.status, delivery.response = response.status, await response.read()
-        except (aiohttp.ClientError, TimeoutError):
+        except aiohttp.ClientError, TimeoutError:
             delivery.status = 0
         return delivery
 

@@ -3,11 +3,11 @@
 from contextvars import ContextVar
 from typing import Protocol
 
-from gateway.store.database import Database, T, Work
+from gateway.store.database import Database, Work
 
 
 class Checkpoints(Protocol):
-    async def run(self, work: Work[T]) -> T: ...
+    async def run[T](self, work: Work[T]) -> T: ...
 
     def defer(self, work: Work[object]) -> None: ...
 
@@ -15,7 +15,7 @@ class Checkpoints(Protocol):
 current_job: ContextVar[Checkpoints | None] = ContextVar("current_job", default=None)
 
 
-async def write_now(database: Database, work: Work[T]) -> T:
+async def write_now[T](database: Database, work: Work[T]) -> T:
     """Commit at once, unless the running job has lost its lease."""
     return await (current_job.get() or database).run(work)
 

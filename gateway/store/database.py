@@ -7,11 +7,10 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from functools import cache, partial
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from gateway.errors import OperatorError
 
-T = TypeVar("T")
 # A commit's callers all go on in one round of the event loop, which must stay short.
 _MAX_BATCH = 32
 
@@ -57,9 +56,9 @@ class Transaction(Protocol):
         """Run SQL that both SQLite and PostgreSQL accept, with `:name` parameters."""
 
 
-Work = Callable[[Transaction], T]
-Outcome = tuple[Any, Exception | None]
-_Queued = tuple[Work[Any], asyncio.Future[Any]]
+type Work[T] = Callable[[Transaction], T]
+type Outcome = tuple[Any, Exception | None]
+type _Queued = tuple[Work[Any], asyncio.Future[Any]]
 
 
 class Holder(Protocol):
@@ -68,7 +67,7 @@ class Holder(Protocol):
     @property
     def binds(self) -> bool: ...
 
-    async def run(self, work: Work[T]) -> T: ...
+    async def run[T](self, work: Work[T]) -> T: ...
 
 
 current_holder: ContextVar[Holder | None] = ContextVar("current_holder", default=None)
@@ -84,7 +83,7 @@ class Database(ABC):
         self._waiting: list[_Queued] = []
         self._writer: asyncio.Task[None] | None = None
 
-    async def run(
+    async def run[T](
         self, work: Work[T], guard: Work[None] | None = None, *, urgent: bool = False
     ) -> T:
         """Run `work` atomically, with no other writer at once, and return when it is on disk.
@@ -145,6 +144,6 @@ class Database(ABC):
     def _disconnect(self) -> None: ...
 
 
-def _guarded(guard: Work[None], work: Work[T], sql: Transaction) -> T:
+def _guarded[T](guard: Work[None], work: Work[T], sql: Transaction) -> T:
     guard(sql)
     return work(sql)

@@ -94,7 +94,7 @@ def open_postgres(url: SecretStr) -> Engine:
     parse_address(_VARIABLE, url, dict.fromkeys(("postgresql", "postgres"), _FORM))
     try:
         given = conninfo_to_dict(url.get_secret_value())
-    except (psycopg.Error, UnicodeError):
+    except psycopg.Error, UnicodeError:
         raise OperatorError(
             f"{_VARIABLE} is not valid: it has an option that PostgreSQL does not know, or a % or "
             f"space that is not percent-encoded (% is %25). Write it like {_FORM}?sslmode=require"

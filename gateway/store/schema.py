@@ -20,7 +20,7 @@ def is_current(sql: Transaction) -> bool:
     return bool(current == known[-1])
 
 
-def upgrade(connection: "Connection") -> None:
+def upgrade(connection: Connection) -> None:
     """In the connection's open transaction."""
     from alembic import command, config
 

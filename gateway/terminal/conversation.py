@@ -159,7 +159,7 @@ class Conversation:
         """Nothing is stored until all are answered, so that Ctrl-C takes back the earlier ones."""
         try:
             decisions = [questions.ask(self._screen, asked) for asked in pause]
-        except (EOFError, KeyboardInterrupt):
+        except EOFError, KeyboardInterrupt:
             self._end_line()
             self._screen.note("Not answered, so nothing was approved.")
             self.has_failed = True

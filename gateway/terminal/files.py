@@ -26,7 +26,7 @@ def read_attachment(typed: str, most_mib: float) -> File:
         return named_file(path.name, "", path.read_bytes())
     except OSError as error:
         raise OperatorError(f"{typed} cannot be read: {error.strerror}.") from None
-    except (ValueError, RuntimeError):
+    except ValueError, RuntimeError:
         raise OperatorError(f"There is no file {typed}.") from None
 
 

@@ -26,7 +26,7 @@ class RunView:
         self._writing = ""
         self._has_answer = False
 
-    async def show(self, events: AsyncGenerator[ag.BaseEvent, None]) -> ag.BaseEvent:
+    async def show(self, events: AsyncGenerator[ag.BaseEvent]) -> ag.BaseEvent:
         """Returns the last event."""
         async with self._screen.running(), aclosing(events):
             async for event in events:

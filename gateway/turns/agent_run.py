@@ -16,7 +16,6 @@ from gateway.queue.job import Job, Postponed
 from gateway.queue.workers import Workers
 from gateway.settings import Settings
 from gateway.store import memory
-from gateway.store.database import T
 from gateway.tracing import span, trace_headers
 from runtime.chat_service import ChatService
 from runtime.errors import Failure
@@ -27,7 +26,7 @@ log = logging.getLogger(__name__)
 CHECKPOINT = "request"
 _ENDINGS = (EventType.RUN_FINISHED, EventType.RUN_ERROR)
 _TEXT = EventType.TEXT_MESSAGE_CONTENT
-Sink = Callable[[BaseEvent], None]
+type Sink = Callable[[BaseEvent], None]
 
 
 class Ending(BaseModel):
@@ -133,7 +132,7 @@ class AgentRuns:
             self._tool_users.add(agent)
 
 
-async def unless_stopped(job: Job, work: Coroutine[Any, Any, T]) -> T | None:
+async def unless_stopped[T](job: Job, work: Coroutine[Any, Any, T]) -> T | None:
     """The work's result, or None if a person stops the job first, which cancels the work."""
     working, stopping = asyncio.create_task(work), asyncio.create_task(job.stopped.wait())
     try:

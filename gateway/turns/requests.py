@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Sequence
+from itertools import batched
 
 from pydantic import BaseModel
 
@@ -114,7 +114,8 @@ async def download_all(
         return saved
     downloads, room = Downloads(), int(settings.max_turn_attachments_mib * MIB)
     limit = int(settings.max_attachment_mib * MIB)
-    for group in _groups(attachments):
+    # A few at once: quick for an album, and bounded in memory for a hundred.
+    for group in batched(attachments, 4, strict=False):
         results = await asyncio.gather(*(_download(account, each, limit) for each in group))
         for attachment, result in zip(group, results, strict=True):
             if isinstance(result, File) and len(result.data) <= room:
@@ -128,11 +129,6 @@ async def download_all(
                 downloads.unread.append((attachment.name, reason))
     await job.save("downloads", downloads)
     return downloads
-
-
-def _groups(attachments: Sequence[Attachment]) -> list[Sequence[Attachment]]:
-    """A few at once: quick for an album, and bounded in memory for a hundred."""
-    return [attachments[start : start + 4] for start in range(0, len(attachments), 4)]
 
 
 async def _download(account: Account, attachment: Attachment, limit: int) -> File | str:

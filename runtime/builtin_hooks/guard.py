@@ -50,7 +50,7 @@ class Guard:
         try:
             value = json.loads(text)
             masked = await self._walk(value, refuses=refuses)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return str(await self._walk(text, refuses=refuses))
         return text if masked == value else json.dumps(masked, ensure_ascii=False, indent=indent)
 

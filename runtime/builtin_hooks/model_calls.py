@@ -39,7 +39,7 @@ async def call_model(
         reason = f"it did not answer in {settings.timeout_seconds:g} s"
     except aiohttp.ClientError as error:
         reason = f"it cannot be reached ({type(error).__name__})"
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         reason = "its answer is not in OpenAI's form"
     logger.warning("The call to %s for the model %s failed: %s.", path, settings.model, reason)
     return None

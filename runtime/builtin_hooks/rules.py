@@ -8,7 +8,7 @@ import regex
 
 from runtime.masking import KNOWN_SECRET, is_secret_name
 
-Span = tuple[int, int]
+type Span = tuple[int, int]
 
 _NAME_BEFORE = regex.compile(r"""(?r)((?:[\w-]+ )?[\w-]+)[*`\\"']{0,3}[ \t]{0,8}$""")
 _NAME_CHARACTERS = 80

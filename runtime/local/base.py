@@ -18,7 +18,7 @@ from runtime.runners.briefing import agui_input
 
 log = logging.getLogger(__name__)
 
-Events = AsyncGenerator[BaseEvent | Json, None]
+Events = AsyncGenerator[BaseEvent | Json]
 
 _BATCH = 256
 _PAUSED = "paused run"
@@ -32,7 +32,7 @@ class LocalRunner(Runner):
     def events(self, run: RunInput) -> Events:
         """The run's AG-UI events, up to RUN_FINISHED."""
 
-    async def stream(self, run: RunInput) -> AsyncGenerator[list[Json], None]:
+    async def stream(self, run: RunInput) -> AsyncGenerator[list[Json]]:
         # In a task of its own: an agent's timeouts and task groups must not cancel the reader.
         ready: asyncio.Queue[Json | RunFailure] = asyncio.Queue(_BATCH)
         task = asyncio.create_task(self._produce(run, ready))

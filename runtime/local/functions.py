@@ -69,7 +69,7 @@ class FunctionRunner(LocalRunner):
             yield {"type": "STATE_SNAPSHOT", "snapshot": jsonable(turn.state, "state")}
         yield output.finished()
 
-    async def _unsaid(self, turn: _AskingTurn) -> AsyncGenerator[object, None]:
+    async def _unsaid(self, turn: _AskingTurn) -> AsyncGenerator[object]:
         """Leaves out what comes before the last answered question, which was shown already."""
         held: list[tuple[int, object]] = []
         try:
@@ -87,7 +87,7 @@ class FunctionRunner(LocalRunner):
                 yield item
 
 
-async def _items(function: Callable[[Turn], object], turn: Turn) -> AsyncGenerator[object, None]:
+async def _items(function: Callable[[Turn], object], turn: Turn) -> AsyncGenerator[object]:
     is_async = inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
     reply = function(turn) if is_async else None
     if not is_async:

@@ -51,7 +51,9 @@ def load_object(reference: str) -> object:
 
 def missing_package(error: ModuleNotFoundError) -> str:
     if wanted := _INSTALLS.get(error.name or ""):
-        return f"{error.name!r} is not installed. Run: pip install '{wanted}'"
+        # CrewAI declares that it needs a Python before 3.14, which pip obeys and uv does not.
+        pip = "uv pip" if error.name == "crewai" else "pip"
+        return f"{error.name!r} is not installed. Run: {pip} install '{wanted}'"
     return f"{error.name!r} is not installed. Install it in Threadline's environment."
 
 

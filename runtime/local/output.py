@@ -71,7 +71,7 @@ class Output:
 def jsonable(value: object, what: str) -> Json:
     try:
         plain: Json = to_jsonable_python(value, inf_nan_mode="null")
-    except (PydanticSerializationError, ValueError):
+    except PydanticSerializationError, ValueError:
         kind = type(value).__name__
         raise RunFailure(Failure.FAILED, f"the agent's {what} ({kind}) is not JSON") from None
     return plain

@@ -1,6 +1,7 @@
 """Choose the runner for an object, by the names of its classes."""
 
 import inspect
+from annotationlib import Format
 from importlib import import_module
 
 from runtime.local.loading import LoadError, missing_package
@@ -36,8 +37,9 @@ def local_runner(target: object) -> Runner:
             "Agents SDK, Google ADK, CrewAI or smolagents."
         )
     try:
-        inspect.signature(target).bind("turn")
-    except (TypeError, ValueError):
+        # Its annotations may name what is imported only for type checkers.
+        inspect.signature(target, annotation_format=Format.STRING).bind("turn")
+    except TypeError, ValueError:
         name = getattr(target, "__name__", type(target).__name__)
         raise LoadError(
             f"{name} must take one argument, the turn. If it builds an agent, call it in its "

@@ -13,7 +13,7 @@ from runtime.messages import Json, file_name, inline_media, left_out, text_of
 from runtime.requests import Caller
 from runtime.runner import RunInput
 
-current_turn: ContextVar["Turn"] = ContextVar("current_turn")
+current_turn: ContextVar[Turn] = ContextVar("current_turn")
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Turn:
         """What hooks offer for this run."""
 
     @staticmethod
-    def current() -> "Turn":
+    def current() -> Turn:
         """The turn of the run that is calling, for a framework's tools."""
         if turn := current_turn.get(None):
             return turn

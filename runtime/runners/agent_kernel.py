@@ -51,7 +51,7 @@ class AgentKernelRunner(Runner):
         if self._agent_id and self._agent_id not in agents:
             raise RunFailure(Failure.REFUSED, f"the server has no agent {self._agent_id!r}")
 
-    async def stream(self, run: RunInput) -> AsyncGenerator[list[Json], None]:
+    async def stream(self, run: RunInput) -> AsyncGenerator[list[Json]]:
         body, headers = self._body(run), run.request.headers
         bulky = "files" in body or "images" in body
         async with self._server.call(

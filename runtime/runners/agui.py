@@ -24,7 +24,7 @@ class AguiRunner(Runner):
         async with self._server.call(self._url, accept=complaints, seconds=CHECK_SECONDS):
             pass
 
-    async def stream(self, run: RunInput) -> AsyncGenerator[list[Json], None]:
+    async def stream(self, run: RunInput) -> AsyncGenerator[list[Json]]:
         body = agui_input(run, whole=self._history == "all")
         bulky = any(any(inline_media(message)) for message in body["messages"])
         async with self._server.call(self._url, body, run.request.headers, bulky=bulky) as reply:

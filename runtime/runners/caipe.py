@@ -36,7 +36,7 @@ class CaipeRunner(Runner):
             if reply.status == 404 and "conversation" not in str(await reply.json()).lower():
                 raise refusal(404)
 
-    async def stream(self, run: RunInput) -> AsyncGenerator[list[Json], None]:
+    async def stream(self, run: RunInput) -> AsyncGenerator[list[Json]]:
         headers = run.request.headers | _identity(run.request.caller or Caller())
         names = {"agent_id": self._agent_id, "conversation_id": await self._open(run, headers)}
         body = {**names, "protocol": "agui", **(run.resume or _question(run))}

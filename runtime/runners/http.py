@@ -54,7 +54,7 @@ class Response:
             self._parser.check_size()
             async with asyncio.timeout(seconds):
                 chunk = await self._content.readany()
-        except (TimeoutError, aiohttp.ClientError, RunFailure):
+        except TimeoutError, aiohttp.ClientError, RunFailure:
             return []
         return await self._events_in(chunk) if chunk else []
 

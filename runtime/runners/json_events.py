@@ -51,7 +51,7 @@ class JsonEvents:
             )
             self._join_halves(event)
             mended: Json = _mended(event) if _SURROGATE.search(data) else event
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return {"type": "RUN_ERROR", "message": "an event that is not valid JSON"}
         return mended
 

@@ -29,7 +29,7 @@ class Decision(BaseModel, frozen=True):
     """Of a form that is approved."""
 
 
-Decider = Callable[[Sequence[Asked]], Sequence[Decision]]
+type Decider = Callable[[Sequence[Asked]], Sequence[Decision]]
 """Reads a client's answer, given the open questions. May raise `InvalidAnswer` or `NotAsked`."""
 
 

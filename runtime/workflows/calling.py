@@ -38,7 +38,7 @@ class StepCall:
 
     def events(
         self, request: ChatRequest, requests: Sequence[AgentRequest]
-    ) -> AsyncGenerator[BaseEvent, None]:
+    ) -> AsyncGenerator[BaseEvent]:
         return self._service.execute_stream(request, requests)
 
     async def asked(self) -> list[Asked]:

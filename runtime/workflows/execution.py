@@ -226,7 +226,7 @@ class Execution:
         return Result(status="done", output=reply.as_text(), files=shown)
 
     async def _read(
-        self, step: Step, stream: AsyncGenerator[BaseEvent, None], live: bool
+        self, step: Step, stream: AsyncGenerator[BaseEvent], live: bool
     ) -> list[BaseEvent]:
         events = []
         async with aclosing(stream):

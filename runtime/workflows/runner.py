@@ -22,7 +22,7 @@ class WorkflowRunner(Runner):
     def __init__(self, workflow: Workflow) -> None:
         self._workflow = workflow
 
-    async def stream(self, run: RunInput) -> AsyncGenerator[list[Json], None]:
+    async def stream(self, run: RunInput) -> AsyncGenerator[list[Json]]:
         workflow, journal = self._workflow, self._workflow.journal
         key = f"{run.session.id} {workflow.name}"
         progress = _taken_up(await journal.read(key) or run.session.data.get(_KEPT_AS), run)

@@ -44,6 +44,12 @@ def test_a_mistake_is_named(project, monkeypatch, reference, source, complaint):
         local_runner(load_object(reference))
 
 
+async def test_annotations_need_not_exist_at_run_time(start, project):
+    (project / "my_bot.py").write_text("async def agent(turn: Turn) -> Reply:\n    return 'Hi.'")
+    world = await start("slack", THREADLINE_AGENT="my_bot:agent", THREADLINE_AGENT_URL=None)
+    assert (await world.ask()).text == "Hi."
+
+
 @pytest.mark.parametrize("own", ["runtime.py", "gateway/__init__.py", "adapters/sql.py"])
 def test_a_module_named_like_ours_is_refused_with_the_way_out(project, own):
     (project / own).parent.mkdir(exist_ok=True)

@@ -149,7 +149,7 @@ class Caipe(_StandIn):
     def _resume(self, body):
         try:
             data = json.loads(body["resume_data"])
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             data = {}
         if data.get("type") == "form_input":
             self.filled.append(data.get("values"))

@@ -8,9 +8,10 @@ from adapters.contract.adapter import Host
 from adapters.contract.errors import Permanent
 from adapters.contract.inbound import Attachment, Event, Sender
 from adapters.downloads import Hosts, fetch
-from adapters.meta.adapter import MetaAdapter, MetaSettingsT
+from adapters.meta.adapter import MetaAdapter
 from adapters.meta.graph import Graph
 from adapters.meta.messaging.receiving import event_from
+from adapters.meta.settings import MetaSettings
 from adapters.payload import Json, objects_at, text_at, value_at
 from runtime.files import File
 
@@ -38,10 +39,10 @@ async def learn_id(graph: Graph, setting: str, node: str, field: str) -> str:
     raise Permanent(missing)
 
 
-class MessagingAdapter(MetaAdapter[MetaSettingsT]):
+class MessagingAdapter[SettingsT: MetaSettings](MetaAdapter[SettingsT]):
     account: Account
 
-    def __init__(self, settings: MetaSettingsT, host: Host) -> None:
+    def __init__(self, settings: SettingsT, host: Host) -> None:
         super().__init__(settings, host)
         self._names = Cache[str](_NAME_SECONDS)
 

@@ -1,11 +1,11 @@
 from abc import abstractmethod
 
-from adapters.meta.adapter import MetaSettingsT
+from adapters.meta.settings import MetaSettings
 from adapters.meta.setup import App, MetaSetup
 from adapters.payload import objects_at, text_at, value_at
 
 
-class MessagingSetup(MetaSetup[MetaSettingsT]):
+class MessagingSetup[SettingsT: MetaSettings](MetaSetup[SettingsT]):
     @abstractmethod
     async def sender_id(self) -> str: ...
 

@@ -24,7 +24,7 @@ def routes(settings: Settings) -> list[BaseRoute]:
     ]
 
 
-def running(gateway: "Gateway") -> AbstractAsyncContextManager[None]:
+def running(gateway: Gateway) -> AbstractAsyncContextManager[None]:
     """Nothing outlives a request: tasks are read from the store."""
     return nullcontext()
 

@@ -79,7 +79,7 @@ class _Handler(RequestHandler):
     @validate_request_params
     async def on_message_send_stream(
         self, params: types.SendMessageRequest, context: ServerCallContext
-    ) -> AsyncGenerator[types.Task | Update, None]:
+    ) -> AsyncGenerator[types.Task | Update]:
         with _refusing():
             async with aclosing(_stream(await self._submit(params))) as stream:
                 async for each in stream:
@@ -88,7 +88,7 @@ class _Handler(RequestHandler):
     @validate_request_params
     async def on_subscribe_to_task(
         self, params: types.SubscribeToTaskRequest, context: ServerCallContext
-    ) -> AsyncGenerator[types.Task | Update, None]:
+    ) -> AsyncGenerator[types.Task | Update]:
         with _refusing():
             task = await self._load(params.id)
             if (await task.snapshot()).status.state not in _OPEN:
@@ -177,7 +177,7 @@ class _Handler(RequestHandler):
     on_list_task_push_notification_configs = on_delete_task_push_notification_config = _no_pushes
 
 
-async def _stream(task: StoredTask) -> AsyncGenerator[types.Task | Update, None]:
+async def _stream(task: StoredTask) -> AsyncGenerator[types.Task | Update]:
     yield await task.opening()
     async with aclosing(task.updates()) as updates:
         async for update in updates:

@@ -30,7 +30,7 @@ class StoredTask:
     runs: list[ApiRun]
 
     @classmethod
-    async def load(cls, turns: Turns, address: str, task_id: str) -> "StoredTask":
+    async def load(cls, turns: Turns, address: str, task_id: str) -> StoredTask:
         if not (first := await _find(turns, task_id, None)):
             raise TaskNotFoundError
         task = cls(turns, address, [first])
@@ -69,7 +69,7 @@ class StoredTask:
             task.artifacts.extend(artifacts.whole(run, reply, self.address))
         return task
 
-    async def updates(self) -> AsyncGenerator[Update, None]:
+    async def updates(self) -> AsyncGenerator[Update]:
         """All that follows the `opening`, as it happens."""
         run, events, writing = self.last, [], ""
         async with aclosing(self.turns.events(run, gist=True)) as stream:

@@ -16,7 +16,7 @@ def set_aside(body: bytes) -> tuple[bytes, Uploads]:
     try:
         call = from_json(body)
         parts = list(call["params"]["message"]["parts"])
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         return body, {}
     uploads: Uploads = {}
     for part in parts:

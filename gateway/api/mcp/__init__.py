@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from gateway.api.mcp.transport import Transport
     from gateway.node import Gateway
 
-_transports: dict["Gateway", "Transport"] = {}
+_transports: dict[Gateway, Transport] = {}
 
 
 def routes(settings: Settings) -> list[BaseRoute]:
@@ -24,7 +24,7 @@ def routes(settings: Settings) -> list[BaseRoute]:
 
 
 @asynccontextmanager
-async def running(gateway: "Gateway") -> AsyncIterator[None]:
+async def running(gateway: Gateway) -> AsyncIterator[None]:
     try:
         yield
     finally:

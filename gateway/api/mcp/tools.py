@@ -38,7 +38,7 @@ _PROGRESS_SECONDS = 1
 
 
 class Tools:
-    def __init__(self, gateway: "Gateway") -> None:
+    def __init__(self, gateway: Gateway) -> None:
         self._gateway = gateway
         self._turns = Turns.of(gateway)
 
@@ -86,7 +86,7 @@ class _State(BaseModel):
 
 class _Call:
     def __init__(
-        self, gateway: "Gateway", context: Context, params: types.CallToolRequestParams
+        self, gateway: Gateway, context: Context, params: types.CallToolRequestParams
     ) -> None:
         self._workers = gateway.workers
         self._turns = Turns.of(gateway)

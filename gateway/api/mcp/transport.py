@@ -26,7 +26,7 @@ _IDLE_SECONDS = 86400
 class Transport:
     """Host and Origin are not checked: a tunnel's are unknown, and a web page has no token."""
 
-    def __init__(self, gateway: "Gateway") -> None:
+    def __init__(self, gateway: Gateway) -> None:
         tools = Tools(gateway)
         server = Server(
             "threadline",
@@ -76,7 +76,7 @@ class Transport:
 def _offers_elicitation(body: bytes) -> bool:
     try:
         message = json.loads(body) if len(body) < _LONGEST_HANDSHAKE else None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
     match message:
         case {"method": "initialize", "params": {"capabilities": {"elicitation": {}}}}:

@@ -45,7 +45,7 @@ class Transport(ABC):
         """Returns once the broker has the message."""
 
     @abstractmethod
-    def receive(self) -> AsyncGenerator[Sequence[Delivery], None]:
+    def receive(self) -> AsyncGenerator[Sequence[Delivery]]:
         """Yields every second or two, if only an empty batch."""
 
     @abstractmethod

@@ -72,7 +72,7 @@ class KafkaTransport(base.Transport):
         if reports[0]:
             raise ConnectionError(reports[0].str())
 
-    async def receive(self) -> AsyncGenerator[Sequence[base.Delivery], None]:
+    async def receive(self) -> AsyncGenerator[Sequence[base.Delivery]]:
         reading = {
             "group.id": self.topic,
             "auto.offset.reset": "earliest",
@@ -140,7 +140,7 @@ class _Reader:
         self._store_offsets()
         self._consumer.close()
 
-    def deliver(self, message: Any) -> "KafkaDelivery":
+    def deliver(self, message: Any) -> KafkaDelivery:
         self._open[message.partition()].append(message.offset())
         self._next[message.partition()] = message.offset() + 1
         return KafkaDelivery(self, message)

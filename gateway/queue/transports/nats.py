@@ -63,7 +63,7 @@ class NatsTransport(base.Transport):
         subject = f"{self._stream}.{base.group_of(lane)}"
         await self._client.jetstream().publish(subject, lane.encode())
 
-    async def receive(self) -> AsyncGenerator[Sequence[base.Delivery], None]:
+    async def receive(self) -> AsyncGenerator[Sequence[base.Delivery]]:
         client = self._client
         subscription = await client.jetstream().pull_subscribe_bind(_CONSUMER, self._stream)
         try:

@@ -56,7 +56,7 @@ class SqsTransport(base.Transport):
             MessageDeduplicationId=secrets.token_hex(16),
         )
 
-    async def receive(self) -> AsyncGenerator[Sequence[base.Delivery], None]:
+    async def receive(self) -> AsyncGenerator[Sequence[base.Delivery]]:
         while True:
             answer = await self.call(
                 "receive_message",

@@ -32,7 +32,7 @@ def bare_subject(subject: str) -> str:
 @dataclass
 class Mail:
     id: str
-    thread: "Thread" = field(repr=False)
+    thread: Thread = field(repr=False)
     history_id: int
     labels: Sequence[str]
     mime: Message = field(repr=False)
@@ -124,7 +124,7 @@ class Mailbox:
         if self.converts_to_utf8 and charset and not part.get_filename():
             try:
                 return data.decode(charset).encode()
-            except (LookupError, ValueError):
+            except LookupError, ValueError:
                 pass
         return data
 

@@ -23,7 +23,7 @@ class Submission:
     thread_id: str = ""
 
     @classmethod
-    async def read(cls, request: web.Request) -> "Submission":
+    async def read(cls, request: web.Request) -> Submission:
         """Empty if the request is malformed."""
         body = await request.read()
         try:
@@ -35,7 +35,7 @@ class Submission:
             else:
                 resource = json.loads(body)
                 raw = base64.urlsafe_b64decode(resource["raw"] + "==")
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             return cls()
         return cls(raw, resource.get("threadId", ""))
 

@@ -39,7 +39,7 @@ _UNITS = {
 }
 _WIRE = compat32.clone(linesep="\r\n", max_line_length=998)
 
-Handler = Callable[[web.Request], Awaitable[web.Response]]
+type Handler = Callable[[web.Request], Awaitable[web.Response]]
 
 
 class GmailSimulator(Simulator):

@@ -19,7 +19,7 @@ class Request:
     room: Room | None = None
 
 
-Handler = Callable[[Request], Awaitable[Json]]
+type Handler = Callable[[Request], Awaitable[Json]]
 Endpoints = dict[tuple[str, str], Handler]
 """By method and by the path after the version."""
 

@@ -27,7 +27,7 @@ class Outgoing(Delivery):
     """A call that Slack itself makes, and signs anew at each attempt."""
 
     attempts: int = 0
-    twin: "Outgoing | None" = None
+    twin: Outgoing | None = None
     """The other copy of a mention, which follows once this one is acknowledged."""
 
 
@@ -188,7 +188,7 @@ class Server(Workspace):
                 if request.content_type == _FORM:
                     arguments.update(_structures(arguments))
                 result = method.act(self, arguments)
-            except (LookupError, TypeError, ValueError, AttributeError):
+            except LookupError, TypeError, ValueError, AttributeError:
                 refuse("invalid_arguments")
             scopes = {"X-OAuth-Scopes": ",".join(self.scopes)} if name == "auth.test" else None
             return web.json_response({"ok": True, **result}, headers=scopes)

@@ -19,7 +19,7 @@ _TYPING_SECONDS = 4
 
 
 class Connector:
-    def __init__(self, teams: "TeamsSimulator") -> None:
+    def __init__(self, teams: TeamsSimulator) -> None:
         self._teams = teams
 
     def routes(self) -> list[web.RouteDef]:

@@ -18,7 +18,7 @@ _BROWSER_LINK = "https://alder.example/Documents/"
 
 
 class Files:
-    def __init__(self, teams: "TeamsSimulator") -> None:
+    def __init__(self, teams: TeamsSimulator) -> None:
         self._teams = teams
         self.drive: dict[str, Upload] = {}
         self._expected: dict[str, Json] = {}

@@ -22,7 +22,7 @@ _LIFETIME = 3599
 
 
 class Login:
-    def __init__(self, teams: "TeamsSimulator") -> None:
+    def __init__(self, teams: TeamsSimulator) -> None:
         self._teams = teams
         self.issuer = Issuer(endorsements=["msteams", "webchat"])
         self._tokens: dict[str, tuple[str, float]] = {}

@@ -39,7 +39,7 @@ def _not_allowed(message: str) -> Refusal:
 
 
 class Streams:
-    def __init__(self, teams: "TeamsSimulator") -> None:
+    def __init__(self, teams: TeamsSimulator) -> None:
         self._teams = teams
         self._streams: dict[str, Stream] = {}
         self._latest: dict[str, Stream] = {}

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class Api:
-    def __init__(self, simulator: "TelegramSimulator") -> None:
+    def __init__(self, simulator: TelegramSimulator) -> None:
         self._sim = simulator
         self.files: dict[str, Upload] = {}
         self.clicks: dict[str, tuple[Room, Person, float]] = {}
@@ -41,7 +41,7 @@ class Api:
         name = self._names.get(request.match_info["method"].lower(), request.match_info["method"])
         try:
             arguments = await read_parameters(request)
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             return failure(400, "Bad Request: can't parse the parameters")
         call = Call(name, arguments, name in self._messages.lasting, self._room(arguments))
 

@@ -19,7 +19,7 @@ _PICTURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF")
 
 
 class Messages:
-    def __init__(self, simulator: "TelegramSimulator") -> None:
+    def __init__(self, simulator: TelegramSimulator) -> None:
         self._sim = simulator
         self.lasting = {
             "sendMessage": self._send,

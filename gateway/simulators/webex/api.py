@@ -16,7 +16,7 @@ from gateway.simulators.webex.records import Json, error, not_found, page, requi
 if TYPE_CHECKING:
     from gateway.simulators.webex.simulator import WebexSimulator
 
-Handler = Callable[[web.Request, Json], web.Response]
+type Handler = Callable[[web.Request, Json], web.Response]
 
 BAD_TOKEN = "The request requires a valid access token set in the Authorization request header."
 _CALLS_A_MINUTE = 300
@@ -34,7 +34,7 @@ def too_many_requests(seconds: float) -> web.Response:
 
 
 class Api:
-    def __init__(self, webex: "WebexSimulator") -> None:
+    def __init__(self, webex: WebexSimulator) -> None:
         self._webex = webex
 
     def routes(self) -> list[web.RouteDef]:

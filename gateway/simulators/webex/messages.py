@@ -23,7 +23,7 @@ _MAX_EDITS = 10
 
 
 class MessagesApi:
-    def __init__(self, webex: "WebexSimulator") -> None:
+    def __init__(self, webex: WebexSimulator) -> None:
         self._webex = webex
 
     def create(self, request: web.Request, body: Json) -> web.Response:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class Webhooks:
     """While none is registered, events go to `webhook_url` as if one had been made by hand."""
 
-    def __init__(self, webex: "WebexSimulator") -> None:
+    def __init__(self, webex: WebexSimulator) -> None:
         self._webex = webex
         self._unlisted_id = new_id("WEBHOOK")
         self.registered: dict[str, Json] = {}

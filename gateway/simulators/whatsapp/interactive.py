@@ -5,7 +5,7 @@ from collections.abc import Callable
 from gateway.simulators.meta.graph import Json, require
 from gateway.simulators.room import ShownButton
 
-Text = Callable[[object, str, int], str]
+type Text = Callable[[object, str, int], str]
 """Returns a parameter's text, or refuses it for being empty or over a limit."""
 
 
