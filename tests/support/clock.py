@@ -64,6 +64,10 @@ class VirtualTimeLoop(asyncio.SelectorEventLoop):
         future.add_done_callback(self._thread_done)
         return future
 
+    async def shutdown_default_executor(self, timeout=None):
+        """The clock would jump straight to the timeout."""
+        await super().shutdown_default_executor()
+
     def _thread_done(self, _):
         self._clock.busy_threads -= 1
 
