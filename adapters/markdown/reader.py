@@ -1,7 +1,6 @@
 """Parse the next stretch of a growing answer, and tell what later text cannot change."""
 
 import re
-from dataclasses import replace
 from typing import NamedTuple
 
 from adapters.markdown.dialect import clean, disguise
@@ -197,11 +196,7 @@ def _divide(runs: list[Run], at: int) -> tuple[list[Run], list[Run]]:
     length = min(at - run.start, len(run.text))
     if not run.divisible or not run.text[:length].strip():
         return runs[:index], runs[index:]
-    text = run.text[:length].rstrip()
-    head = replace(run, text=text, end=run.start + len(text), staying=len(run.spans))
-    rest = run.text[len(text) :].lstrip()
-    gap = run.text[len(text) : len(run.text) - len(rest)]
-    tail = replace(run, start=head.end + len(gap), text=rest, gap=gap, first=False)
+    head, tail = run.split(length)
     return [*runs[:index], head], [tail, *runs[index + 1 :]]
 
 

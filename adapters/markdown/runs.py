@@ -77,21 +77,20 @@ class Run:
 
     def head(self, length: int) -> Run:
         """The first characters, without white space at their end."""
-        if length >= len(self.text):
-            return self
+        return self if length >= len(self.text) else self.split(length)[0]
+
+    def split(self, length: int) -> tuple[Run, Run]:
+        """The white space at the cut becomes the second one's gap."""
         text = self.text[:length].rstrip()
-        return Run(
-            self.kind,
-            self.start,
-            self.start + len(text),
-            text,
-            self.gap,
-            self.block,
-            self.first,
-            self.spans,
-            len(self.spans),
-            self.column,
-            self.in_header,
+        rest = self.text[len(text) :].lstrip()
+        gap = self.text[len(text) : len(self.text) - len(rest)]
+        kind, block, spans, cut = self.kind, self.block, self.spans, self.start + len(text)
+        cell = self.column, self.in_header
+        return (
+            Run(kind, self.start, cut, text, self.gap, block, self.first, spans, len(spans), *cell),
+            Run(
+                kind, cut + len(gap), self.end, rest, gap, block, False, spans, self.staying, *cell
+            ),
         )
 
 

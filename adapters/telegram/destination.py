@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from telegram.constants import FloodLimit
@@ -30,6 +31,18 @@ class _Unchanged(Permanent):
     """The message already reads so."""
 
 
+@lru_cache(4096)  # Each update asks several times.
+def _rates(scope: str, private: bool, operation: Operation) -> Sequence[Rate]:
+    if operation is Operation.DRAFT:
+        return Rate(scope), Rate(f"{scope}:drafts", DRAFTS_PER_SECOND), _BOT_RATE
+    if operation in _NOT_MESSAGES:
+        return (Rate(scope),)
+    rates = Rate(scope), Rate(f"{scope}:second", 1), _BOT_RATE
+    if private:
+        return rates
+    return *rates, Rate(f"{scope}:minute", int(FloodLimit.MESSAGES_PER_MINUTE_PER_GROUP), 60)
+
+
 class Destination:
     def __init__(self, api: BotApi, learned: Learned, address: Opaque) -> None:
         self.api = api
@@ -49,15 +62,7 @@ class Destination:
         return f"chat:{self.chat_id}"
 
     def rates(self, operation: Operation) -> Sequence[Rate]:
-        scope = self.scope
-        if operation is Operation.DRAFT:
-            return Rate(scope), Rate(f"{scope}:drafts", DRAFTS_PER_SECOND), _BOT_RATE
-        if operation in _NOT_MESSAGES:
-            return (Rate(scope),)
-        rates = Rate(scope), Rate(f"{scope}:second", 1), _BOT_RATE
-        if self.private:
-            return rates
-        return *rates, Rate(f"{scope}:minute", int(FloodLimit.MESSAGES_PER_MINUTE_PER_GROUP), 60)
+        return _rates(self.scope, self.private, operation)
 
     async def signal(
         self, method: str, parameters: dict[str, Any], meaning: Meaning | None = None

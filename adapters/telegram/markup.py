@@ -29,7 +29,7 @@ class _Html(Tagged):
 RICH = Markdown(
     tags=EVERY_TAG,
     # Formulas, ==marks==, ||spoilers|| and [^footnotes].
-    extensions=re.compile(r"\$|(?<==)=|(?<=\|)\||(?<=\[)\^"),
+    extensions=re.compile(r"\$|=(?<===)|\|(?<=\|\|)|\^(?<=\[\^)"),
     max_columns=20,
     # Of 16 levels, a list and its item may each take one, and the text inside some more.
     max_depth=5,

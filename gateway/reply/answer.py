@@ -23,8 +23,10 @@ class Answer:
         """The step to show as a status line, until more text comes."""
         self.files: list[File] = []
         self.finished = asyncio.Event()
-        self.changed = asyncio.Event()
         self.tap = Tap()
+        self._has_news = False
+        self._wakes_for_news = False
+        self._woken = asyncio.Event()
         self._chunks: list[str] = []
         self._length = 0
         self._section_start = 0
@@ -46,7 +48,7 @@ class Answer:
         self._chunks.append(text)
         self._length += len(text)
         self.latest_step = None
-        self.changed.set()
+        self._note_news()
 
     def begin_section(self) -> None:
         """Keep what follows apart from what came before, even from a code block left open."""
@@ -64,17 +66,40 @@ class Answer:
 
     def set_step(self, step: Step) -> None:
         self.steps[step.id] = self.latest_step = step
-        self.changed.set()
+        self._note_news()
 
     async def catch_up(self) -> None:
-        """Take in what the agent has written while the tap was held."""
-        if self.tap.release() and not self.finished.is_set():
-            self.changed.clear()
-            await wait_at_most(self.changed, _CATCH_UP_SECONDS)
+        """Take in what the agent has written while the tap was held. Only what follows is news."""
+        if self.tap.release():
+            self._has_news = False
+            await self.wait(_CATCH_UP_SECONDS, for_news=True)
+        self._has_news = False
+
+    async def wait(self, seconds: float | None, *, for_news: bool = False) -> None:
+        """For the one writer. It ends early once the answer is finished.
+
+        It runs for each update, and so does without a timeout's cancellation and exceptions.
+        """
+        if self.finished.is_set() or (for_news and self._has_news):
+            return
+        self._wakes_for_news = for_news
+        self._woken.clear()
+        loop = asyncio.get_running_loop()
+        timer = None if seconds is None else loop.call_later(seconds, self._woken.set)
+        try:
+            await self._woken.wait()
+        finally:
+            if timer:
+                timer.cancel()
 
     def finish(self) -> None:
         self.finished.set()
-        self.changed.set()
+        self._woken.set()
+
+    def _note_news(self) -> None:
+        self._has_news = True
+        if self._wakes_for_news:
+            self._woken.set()
 
 
 async def wait_at_most(event: asyncio.Event, seconds: float | None) -> None:

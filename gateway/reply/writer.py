@@ -21,7 +21,6 @@ from adapters.contract.errors import (
 )
 from adapters.markdown import Page
 from gateway.backoff import backoff
-from gateway.reply.answer import wait_at_most
 from gateway.reply.part import Part, Reply
 from gateway.reply.posted import PostedPart
 from gateway.reply.streamed import StreamedPart, StreamTooOld, close_as_it_stands
@@ -67,9 +66,8 @@ class Writer:
         if part.operation is None and not self._record.message:
             await answer.finished.wait()
         elif (delay := self._update_at - time.monotonic()) > 0:
-            await wait_at_most(answer.finished, delay)
+            await answer.wait(delay)
         await answer.catch_up()
-        answer.changed.clear()
         final = answer.finished.is_set()
         page = await part.page(final=final)
         if final or page.full:
@@ -78,7 +76,7 @@ class Writer:
         elif part.operation is None:
             self._update_at = time.monotonic() + _NO_QUOTA_SECONDS
         elif not part.has_news(page) and part.heartbeat_in() != 0:
-            await wait_at_most(answer.changed, part.wake_in())
+            await answer.wait(part.wake_in(), for_news=True)
         elif not self._start_stream():
             await self._update(part.operation, page)
 

@@ -46,7 +46,7 @@ class Response:
         """Those that the next bytes complete, or None at the end of the stream."""
         self._parser.check_size()
         chunk = await self._content.readany()
-        return await self._events_in(chunk) if chunk else None
+        return await self._json.read(*self._parser.feed(chunk)) if chunk else None
 
     async def events_within(self, seconds: float) -> list[Json]:
         """Those that come at once. An end or a fault is left for `events` to find."""
@@ -56,10 +56,7 @@ class Response:
                 chunk = await self._content.readany()
         except TimeoutError, aiohttp.ClientError, RunFailure:
             return []
-        return await self._events_in(chunk) if chunk else []
-
-    async def _events_in(self, chunk: bytes) -> list[Json]:
-        return [await self._json.read(data) for data in self._parser.feed(chunk)]
+        return await self._json.read(*self._parser.feed(chunk)) if chunk else []
 
     async def json(self) -> Json:
         body = bytearray()
@@ -67,7 +64,8 @@ class Response:
             body += chunk
             if len(body) > self._event_bytes:
                 raise RunFailure(Failure.TOO_LARGE, f"a reply passed {self._event_bytes} bytes")
-        return await self._json.read(bytes(body))
+        (reply,) = await self._json.read(bytes(body))
+        return reply
 
 
 class AgentServer:

@@ -20,20 +20,25 @@ class JsonEvents:
     def __init__(self) -> None:
         self._halves: dict[str, str] = {}
 
-    async def read(self, data: bytes) -> Json:
+    async def read(self, *batch: bytes) -> list[Json]:
         """An empty dict for what is no event, such as a closing `[DONE]`."""
-        if len(data) <= _LARGE_BYTES:
-            return self._read_quickly(data)
-        return {} if _RAW.match(data) else await asyncio.to_thread(self._read_large, data)
+        return [
+            self._read_quickly(data)
+            if len(data) <= _LARGE_BYTES
+            else await asyncio.to_thread(self._read_large, data)
+            for data in batch
+        ]
 
     def _read_large(self, data: bytes) -> Json:
+        if _RAW.match(data):
+            return {}
         # A file is one long string, which the quick parser reads in less time and memory.
         has_many_values = data.count(b",") > _MANY_VALUES
         return self._read_gently(data) if has_many_values else self._read_quickly(data)
 
     def _read_quickly(self, data: bytes) -> Json:
         try:
-            event = from_json(data)
+            event = from_json(data, cache_strings="keys")
         except ValueError:
             return self._read_gently(data)
         return event if isinstance(event, dict) else {}

@@ -45,7 +45,7 @@ async def test_text_cut_between_any_utf16_units_comes_out_whole(seed):
         units = [chr(int.from_bytes(data[i : i + 2], "little")) for i in range(0, len(data), 2)]
         events = JsonEvents()
         wire = [json.dumps({"type": "T", "delta": "".join(each)}) for each in cut(chance, units)]
-        deltas = [(await events.read(each.encode()))["delta"] for each in wire]
+        deltas = [each["delta"] for each in await events.read(*map(str.encode, wire))]
         assert b"".join(delta.encode() for delta in deltas) == text.encode()
 
 
@@ -61,9 +61,7 @@ def test_an_oversized_event_is_refused_after_those_before_it(flood):
 async def test_an_event_reads_the_same_at_any_size(size):
     notes = [{"n": 7, "score": 0.5, "tags": ["🦜", None, True]}] * size
     event = {"type": "STATE_SNAPSHOT", "snapshot": {"notes": notes}}
-    read = JsonEvents().read
-    assert await read(json.dumps(event).encode()) == event
-    halved = await read(json.dumps(event | {"\ud83e": ["\ud83e"]}).encode())
-    assert halved == event | {"\ufffd": ["\ufffd"]}
-    assert (await read(json.dumps(event).encode()[:-1]))["type"] == "RUN_ERROR"
-    assert await read(json.dumps(notes).encode()) == {}
+    wire = [json.dumps(each).encode() for each in (event, event | {"\ud83e": ["\ud83e"]}, notes)]
+    whole, halved, no_event, broken = await JsonEvents().read(*wire, wire[0][:-1])
+    assert (whole, halved, no_event) == (event, event | {"\ufffd": ["\ufffd"]}, {})
+    assert broken["type"] == "RUN_ERROR"
