@@ -10,7 +10,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from itertools import groupby
 from typing import ClassVar
 
 from runtime.messages import Json
@@ -72,18 +71,17 @@ def _wake_at(size: int, connections: list[socket.socket]) -> None:
 def joined(batch: list[Json]) -> list[Json]:
     """With each stretch of a message's text as one event, for a reader that only appends it."""
     events: list[Json] = []
-    for message_id, stretch in groupby(batch, _text_of_message):
-        first, *others = stretch
-        if message_id:
-            events.append(first | {"delta": "".join([e["delta"] for e in (first, *others)])})
+    message_id = None
+    for event in batch:
+        if event.get("type") != "TEXT_MESSAGE_CONTENT" or type(event.get("delta")) is not str:
+            message_id = None
+        elif message_id and event.get("messageId") == message_id:
+            events[-1]["delta"] += event["delta"]
+            continue
         else:
-            events += first, *others
+            message_id = event.get("messageId")
+        events.append(event)
     return events
-
-
-def _text_of_message(event: Json) -> object:
-    is_text = event.get("type") == "TEXT_MESSAGE_CONTENT" and isinstance(event.get("delta"), str)
-    return is_text and event.get("messageId")
 
 
 current_tap: ContextVar[Tap | None] = ContextVar("current_tap", default=None)

@@ -18,7 +18,7 @@ _SYNTAX = re.compile(
     rf"(?=`|\\(?![^\W_])|&#?\w+;)|(?<=\])(?=[(:])|(?<=\d)(?=\*\d)|^[ \t]*(?:{LINE_START})",
     re.MULTILINE,
 )
-_MAYBE_SYNTAX = re.compile(r"[`\\\]*&\n]")
+_MAYBE_SYNTAX = re.compile(r"[`\\\]*&]|\n(?![^\W\d_])")
 _IN_LINK = re.compile(r"[\[\]]")
 _UNSAFE_IN_ADDRESS = re.compile(r"[\s\x00-\x1f()<>\\`|\"]")
 _ROW = Row("| ", " | ", " |")

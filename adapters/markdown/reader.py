@@ -25,8 +25,9 @@ _UNDECIDED_LINE = re.compile(
 # Read backwards from the end: markers, and the beginnings of an entity or a closing `##`.
 _UNDECIDED_END = re.compile(r"(?:\w{0,31}#?&|#+ )?[*_~`\\<!| \t]*")
 _OPENER = re.compile(
-    r"(?<![A-Za-z0-9*])\*{1,3}(?=[^\s*])|(?<!\w)_{1,3}(?=[^\s_])|(?<![A-Za-z0-9~])~~(?=[^\s~])"
-    r"|(?<!`)(?:`(?=[^\s`])|`{2,9}(?!`))"
+    # Each choice begins with its marker, so that the search skips all other characters quickly.
+    r"\*(?<![A-Za-z0-9*].)\*{0,2}(?=[^\s*])|_(?<!\w.)_{0,2}(?=[^\s_])"
+    r"|~(?<![A-Za-z0-9~].)~(?=[^\s~])|`(?<!`.)(?:(?=[^\s`])|`{1,8}(?!`))"
 )
 _OPEN_LINK = re.compile(
     r"""(?:!?\[(?:[^\[\]]|\[[^\[\]]*+(?:\]|\Z)){0,300}+

@@ -10,9 +10,12 @@ from functools import cache, partial
 from typing import Any, Protocol
 
 from gateway.errors import OperatorError
+from runtime.tap import Tap
 
 # A commit's callers all go on in one round of the event loop, which must stay short.
 _MAX_BATCH = 32
+# In a crowd, work waits this long for company, since a commit costs more than what it holds.
+_GATHER_SECONDS = 0.01
 
 
 class StoreUnavailable(OperatorError):
@@ -82,6 +85,7 @@ class Database(ABC):
         self._urgent: list[_Queued] = []
         self._waiting: list[_Queued] = []
         self._writer: asyncio.Task[None] | None = None
+        self._due = asyncio.Event()
 
     async def run[T](
         self, work: Work[T], guard: Work[None] | None = None, *, urgent: bool = False
@@ -98,6 +102,8 @@ class Database(ABC):
             return await holder.run(work)
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         (self._urgent if urgent else self._waiting).append((work, future))
+        if urgent:
+            self._due.set()
         if self._writer is None:
             self._writer = asyncio.create_task(self._write_batches())
         return await future
@@ -114,7 +120,13 @@ class Database(ABC):
 
     async def _write_batches(self) -> None:
         loop = asyncio.get_running_loop()
-        while batch := self._urgent + self._waiting[:_MAX_BATCH]:
+        while self._urgent or self._waiting:
+            if Tap.is_crowded() and not self._urgent and len(self._waiting) < _MAX_BATCH:
+                self._due.clear()
+                timer = loop.call_later(_GATHER_SECONDS, self._due.set)
+                await self._due.wait()
+                timer.cancel()
+            batch = self._urgent + self._waiting[:_MAX_BATCH]
             del self._urgent[:], self._waiting[:_MAX_BATCH]
             works = [work for work, _ in batch]
             outcomes = await loop.run_in_executor(self._thread, self._commit, works)
