@@ -8,13 +8,21 @@ from functools import partial
 from itertools import groupby
 from typing import cast
 
-from ag_ui.core import BaseEvent, Event, EventType, RunErrorEvent, TextMessageContentEvent
+from ag_ui.core import (
+    BaseEvent,
+    CustomEvent,
+    Event,
+    EventType,
+    RunErrorEvent,
+    TextMessageContentEvent,
+)
 from pydantic import BaseModel, TypeAdapter
 
 from gateway.queue.job import Job
 from gateway.reply.answer import wait_at_most
 from gateway.store import api_runs
 from gateway.store.database import Database, StoreUnavailable, Transaction, Work
+from runtime.json_pieces import is_bulky, json_pieces
 
 _EVENT: TypeAdapter[BaseEvent] = TypeAdapter(Event)
 _ENDINGS = (EventType.RUN_FINISHED, EventType.RUN_ERROR)
@@ -30,7 +38,14 @@ _Batch = Sequence[BaseEvent] | str
 
 
 def encoded(events: Sequence[BaseEvent]) -> str:
-    return "\n".join(event.model_dump_json(by_alias=True) for event in events)
+    return "\n".join(map(_line, events))
+
+
+def _line(event: BaseEvent) -> str:
+    if isinstance(event, CustomEvent) and is_bulky(event.value):  # A file.
+        pieces = json_pieces(event.model_dump(mode="json", by_alias=True))
+        return "".join(piece.decode() for piece in pieces)
+    return event.model_dump_json(by_alias=True)
 
 
 def decoded(batch: str) -> list[BaseEvent]:

@@ -33,8 +33,7 @@ class JsonEvents:
         if _RAW.match(data):
             return {}
         # A file is one long string, which the quick parser reads in less time and memory.
-        has_many_values = data.count(b",") > _MANY_VALUES
-        return self._read_gently(data) if has_many_values else self._read_quickly(data)
+        return self._read_gently(data) if _has_many_values(data) else self._read_quickly(data)
 
     def _read_quickly(self, data: bytes) -> Json:
         try:
@@ -67,6 +66,12 @@ class JsonEvents:
             if "\ud800" <= delta[-1:] <= "\udbff":
                 delta, self._halves[stream] = delta[:-1], delta[-1]
             event["delta"] = delta
+
+
+def _has_many_values(data: bytes) -> bool:
+    """By its commas. `count` would take a millisecond for each megabyte of a file."""
+    at = 0
+    return all((at := data.find(b",", at) + 1) for _ in range(_MANY_VALUES))
 
 
 def _mended(value: Any) -> Any:

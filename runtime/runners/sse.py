@@ -11,7 +11,7 @@ class SseParser:
     def __init__(self, event_bytes: int) -> None:
         self._event_bytes = event_bytes
         self._line = bytearray()
-        self._data: list[bytes] = []
+        self._data: list[bytes | memoryview] = []
         self._data_size = 0
         self._after_return = False
         self._first_line = True
@@ -22,16 +22,20 @@ class SseParser:
         self._after_return = chunk.endswith(b"\r")
         if b"\r" in chunk:
             chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        lines = chunk.split(b"\n")
+        # A line that spans chunks can hold a file, and as a view it is copied only once.
+        lines: list[bytes | memoryview] = [*chunk.split(b"\n")]
         rest = lines.pop()
         if lines and self._line:
-            lines[0], self._line = b"".join([self._line, lines[0]]), bytearray()
+            self._line += lines[0]
+            lines[0], self._line = memoryview(self._line), bytearray()
         if lines and self._first_line:
-            lines[0], self._first_line = lines[0].removeprefix(BOM_UTF8), False
+            self._first_line = False
+            if lines[0][:3] == BOM_UTF8:
+                lines[0] = lines[0][3:]
         events = []
         for line in lines:
-            if line.startswith(b"data:") or line == b"data":
-                self._data.append(line[6:] if line.startswith(b"data: ") else line[5:])
+            if (start := line[:6]) == b"data: " or start[:5] in (b"data:", b"data"):
+                self._data.append(line[6:] if start == b"data: " else line[5:])
                 self._data_size += len(line)
             elif not line and self._data:
                 if self._data_size > self._event_bytes:
