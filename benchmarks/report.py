@@ -69,12 +69,11 @@ def growth(results):
 def capacity(crowds):
     rows = []
     for (platform, people), each in crowds.items():
-        times = map(amount, (each.lag_95, each.acknowledgement_99, each.processor))
+        times = map(amount, (each.start_95, each.lag_95, each.acknowledgement_99, each.processor))
         memory = amount(each.megabytes, "MB")
-        rows.append(
-            [platform.title(), people, each.whole, *times, memory, f"{each.harness_load:.0%}"]
-        )
-    head = ["Platform", "Replies at once", "Whole", "Lag, p95", "Acknowledgement, p99"]
+        counts = people, each.at_once, each.whole
+        rows.append([platform.title(), *counts, *times, memory, f"{each.harness_load:.0%}"])
+    head = ["Platform", "People", "At once", "Whole", "Start, p95", "Lag, p95", "Ack, p99"]
     return _table([*head, "Processor time a reply", "Peak memory", "Harness's core"], rows)
 
 
@@ -82,7 +81,8 @@ def summary(workload, name, figures):
     """One line for a trial, as it ends."""
     refused = "".join(f"\n    refused {n}x {why}" for why, n in figures.refusals.items())
     return (
-        f"{workload}, {name}: {figures.whole} whole, lag {amount(figures.mean_lag)} "
+        f"{workload}, {name}: {figures.whole} whole, {figures.at_once} at once, "
+        f"started in {amount(figures.start_95)} (p95), lag {amount(figures.mean_lag)} "
         f"(p95 {amount(figures.lag_95)}), {amount(figures.processor)} and {figures.calls:.1f} "
         f"calls a reply, harness at {figures.harness_load:.0%} of a core{refused}"
     )

@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from benchmarks.agent import WORD, Agent
 from benchmarks.gateways import Measured
@@ -36,6 +37,10 @@ class Workload:
 class Figures:
     """Times are in milliseconds. A word that was never shown has an endless lag."""
 
+    start_95: float
+    """From a question until the agent's first word. A wait there would not show as lag."""
+    at_once: int
+    """The most answers that the agent was writing at one time."""
     first_word: float
     mean_lag: float
     lag_95: float
@@ -60,6 +65,7 @@ class Audience:
     def __init__(self, simulator, agent, workload):
         self._simulator, self._agent, self._workload = simulator, agent, workload
         self.written = {}
+        self.asked = {}
         self.acknowledgements = []
         self._messages = defaultdict(dict)
         self._last_write = {}
@@ -83,6 +89,7 @@ class Audience:
         room = simulator.room(simulator.person("Reader"), group=simulator.name == "slack")
         number, question = self._agent.question(workload.words, workload.pace)
         self.written[room] = self._agent.written[number]
+        self.asked[room] = time.time()
         delivery = simulator.write(room, question)
         # Slack sends a mention twice, and each call is timed by itself.
         twin, delivery.twin = getattr(delivery, "twin", None), None
@@ -111,6 +118,14 @@ class Audience:
         for at, body in sorted(versions):
             lags += [at - sent for sent in written[len(lags) : _words_in(body)]]
         return lags + [math.inf] * (self._workload.words - len(lags))
+
+    def start_after(self, room):
+        return self.written[room][0] - self.asked[room] if self.written[room] else math.inf
+
+    def most_at_once(self):
+        spans = [(each[0], each[-1]) for each in self.written.values() if each]
+        changes = sorted(change for first, last in spans for change in ((first, 1), (last, -1)))
+        return max(accumulate(step for _, step in changes), default=0)
 
     def is_whole(self, room):
         """Every word once, in order, in finished messages."""
@@ -167,6 +182,8 @@ async def _measure(gateway, simulator, agent, workload):
     every_lag = [lag for each in lags for lag in each]
     refusals = Counter(f"{call.name}: {call.refusal}" for call in simulator.refusals)
     return Figures(
+        start_95=1000 * _percentile([audience.start_after(room) for room in rooms], 0.95),
+        at_once=audience.most_at_once(),
         first_word=1000 * statistics.median(each[0] for each in lags),
         mean_lag=1000 * statistics.fmean(every_lag),
         lag_95=1000 * _percentile(every_lag, 0.95),

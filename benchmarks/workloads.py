@@ -15,11 +15,11 @@ WORKLOADS = {
     "short": Workload("slack", 20, 400, 200, arriving=1),
     "long": Workload("slack", 20, 4000, 200, arriving=1),
 }
-CROWDS = (500, 750, 1000, 2000)
+CROWDS = (300, 500, 1000, 2000)
 
 
 def crowd(platform, people):
-    """All have asked before the first answer ends, so that all the replies are open at once."""
+    """All have asked before the first answer ends."""
     return Workload(platform, people, 800, 40, arriving=10, patience=180)
 
 
